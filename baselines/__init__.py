@@ -1,0 +1,1 @@
+"""Pinned baselines, the gate, waivers and trends."""
