@@ -1,0 +1,1 @@
+"""The core: vocabulary, units, storage, pairing and statistics."""

@@ -1,0 +1,144 @@
+"""Connections to the database file.
+
+A DuckDB writer excludes every other process, so the file is held only for the length of one transaction,
+and whoever finds it held waits. A server holds it for good with `Database.held`.
+"""
+
+import random
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from silcorr.correlate.errors import StoreError
+from silcorr.correlate.store import schema
+
+WAIT_SECONDS = 120.0
+
+# Users' SQL runs on these connections, and `read_only` alone would still let it read and write other files.
+_SEALED: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "enable_external_access": False,
+}
+_BUSY = ("Could not set lock", "different configuration", "already open", "being used by another process")
+
+
+def connect(path: Path | str = ":memory:", *, read_only: bool = False) -> DuckDBPyConnection:
+    """A connection that can reach no other file, and whose settings cannot be changed."""
+    return duckdb.connect(path, read_only=read_only, config={**_SEALED, "lock_configuration": True})
+
+
+def now() -> datetime:
+    """The time as the database stores it: UTC, without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+class Database:
+    """One database file. It is created by the first write, and reads as empty until then."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self._held: DuckDBPyConnection | None = None
+        self._writer = threading.Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[DuckDBPyConnection]:
+        """A read-only transaction."""
+        with (
+            self._explained(),
+            closing(self._held.cursor() if self._held else self._open_to_read()) as connection,
+        ):
+            connection.execute("BEGIN TRANSACTION READ ONLY")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[DuckDBPyConnection]:
+        """A transaction that commits if the block ends well, and otherwise leaves no trace."""
+        with (
+            self._writer,
+            self._explained(),
+            closing(self._held.cursor() if self._held else self._open_to_write()) as connection,
+        ):
+            connection.begin()
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep the file open, so that many threads can use it without opening it each time."""
+        with self._explained():
+            self._held = self._open_to_write()
+        try:
+            yield
+        finally:
+            self._held.close()
+            self._held = None
+
+    def _open_to_read(self) -> DuckDBPyConnection:
+        if not self.path.exists():
+            empty = connect()
+            schema.migrate(empty, self.path)
+            return empty
+        connection = self._wait_for(read_only=True)
+        try:
+            if schema.stored_version(connection, self.path) == schema.latest_version():
+                return connection
+        except BaseException:
+            connection.close()
+            raise
+        connection.close()
+        return self._open_to_write()
+
+    def _open_to_write(self) -> DuckDBPyConnection:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        connection = self._wait_for(read_only=False)
+        try:
+            schema.migrate(connection, self.path)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _wait_for(self, *, read_only: bool) -> DuckDBPyConnection:
+        self._check_is_database()
+        deadline = time.monotonic() + WAIT_SECONDS
+        while True:
+            try:
+                return connect(self.path, read_only=read_only)
+            except duckdb.Error as error:
+                if not any(sign in str(error) for sign in _BUSY):
+                    raise StoreError(f"{self.path} cannot be opened: {error}") from error
+                if time.monotonic() > deadline:
+                    raise StoreError(
+                        f"{self.path} has been held by another process for {WAIT_SECONDS:g} seconds. "
+                        "Close that program, or if it is `silcorr serve`, give its URL as --db."
+                    ) from error
+            time.sleep(random.uniform(0.01, 0.1))
+
+    def _check_is_database(self) -> None:
+        # DuckDB would open a data file as a database in memory, and what we wrote to it would vanish.
+        if self.path.suffix.lower() in (
+            ".csv",
+            ".tsv",
+            ".json",
+            ".jsonl",
+            ".ndjson",
+            ".parquet",
+            ".xlsx",
+            ".gz",
+        ):
+            raise StoreError(f"{self.path} is named like a data file. Give --db a name that ends in .duckdb.")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            raise StoreError(f"{self.path} could not be read or written: {error}") from error

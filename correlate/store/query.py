@@ -1,0 +1,59 @@
+"""Users' own read-only SQL."""
+
+import json
+import threading
+from typing import Any
+
+import duckdb
+import pandas as pd
+from duckdb import DuckDBPyConnection
+from pydantic_core import to_json
+
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.records import Result
+
+
+class QueryResult(Result):
+    """The rows that a query gave. Times are ISO text, and a number that is not finite is None."""
+
+    columns: list[str]
+    rows: list[list[Any]]
+
+    def frame(self) -> pd.DataFrame:
+        """The rows as a frame."""
+        return pd.DataFrame(self.rows, columns=self.columns)
+
+
+def run_query(
+    connection: DuckDBPyConnection, query: str, *, seconds: float | None = None, max_rows: int | None = None
+) -> QueryResult:
+    """Run one SELECT statement, within a limit of time and of rows if they are given."""
+    timer = threading.Timer(seconds or threading.TIMEOUT_MAX, connection.interrupt)
+    timer.daemon = True
+    timer.start()
+    try:
+        statements = connection.extract_statements(query)
+        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            raise InputError("The database is read-only here: give exactly one SELECT statement.")
+        return _fetch(connection.sql(query), max_rows)
+    except duckdb.InterruptException as error:
+        raise InputError(f"The query was stopped at its limit of {seconds:g} seconds. Narrow it.") from error
+    except duckdb.Error as error:
+        raise InputError(f"The query failed: {error}\n`silcorr sql 'SHOW TABLES'` lists the views.") from error
+    finally:
+        timer.cancel()
+
+
+def _fetch(relation: duckdb.DuckDBPyRelation, max_rows: int | None) -> QueryResult:
+    # Python's own forms of these types would need a time zone package, or would reach JSON as text.
+    plain = {"timestamp with time zone": "VARCHAR", "decimal": "DOUBLE"}
+    cells = [
+        f"CAST(#{number} AS {plain[kind.id]})" if kind.id in plain else f"#{number}"
+        for number, kind in enumerate(relation.types, start=1)
+    ]
+    converted = relation.select(", ".join(cells))
+    rows = (converted if max_rows is None else converted.limit(max_rows + 1)).fetchall()
+    if max_rows is not None and len(rows) > max_rows:
+        raise InputError(f"The query gives more than {max_rows:,} rows. Add a LIMIT, or aggregate.")
+    plain_rows = json.loads(to_json(rows, inf_nan_mode="null", bytes_mode="hex", fallback=str))
+    return QueryResult(columns=relation.columns, rows=plain_rows)

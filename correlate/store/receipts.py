@@ -1,0 +1,56 @@
+"""What the store answers about runs."""
+
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from silcorr.correlate.records import Result
+from silcorr.correlate.run import Run
+from silcorr.correlate.store.catalogue import RunEntry, require_run
+from silcorr.correlate.store.runs import save_run
+
+
+class Stored(Result):
+    """The receipt for a stored run."""
+
+    run: str
+    created: bool
+    """False if the same run was there already."""
+    format: str | None
+    key: list[str]
+    metrics: list[str]
+    workloads: int
+    results: int
+    failed: int
+    missing: int
+
+
+class RunList(Result):
+    """Stored runs, oldest first."""
+
+    runs: list[RunEntry]
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each run."""
+        return pd.DataFrame([dict(run) for run in self.runs], columns=list(RunEntry.model_fields))
+
+
+class RunState(Result):
+    """A run after it was withdrawn or restored."""
+
+    run: RunEntry
+
+
+def store_run(connection: DuckDBPyConnection, run: Run, warnings: list[str]) -> Stored:
+    """Store a run and give its receipt."""
+    created = save_run(connection, run)
+    entry = require_run(connection, run.name)
+    if entry.withdrawn:
+        warnings = [*warnings, f"Run {run.name!r} is withdrawn. `silcorr restore` brings it back."]
+    return Stored(
+        run=run.name,
+        created=created,
+        key=run.info.key,
+        metrics=list(run.info.metrics),
+        warnings=warnings,
+        **entry.model_dump(include={"format", "workloads", "results", "failed", "missing"}),
+    )

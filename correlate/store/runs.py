@@ -1,0 +1,132 @@
+"""Stores and loads the rows of runs."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from silcorr.correlate.errors import ConflictError
+from silcorr.correlate.identity import what_differs
+from silcorr.correlate.run import RESULT_COLUMNS, Run, RunInfo
+from silcorr.correlate.store.database import now
+
+_BATCH_ROWS = 250_000
+_CORE_COLUMNS = ("workload", "metric", "value", "status")
+
+
+def save_run(connection: DuckDBPyConnection, run: Run) -> bool:
+    """Store a run. Returns False if the same run is there already, and refuses another of that name."""
+    existing = connection.execute("SELECT id FROM store.runs WHERE name = ?", [run.name]).fetchone()
+    if existing:
+        if difference := what_differs(load_run(connection, existing[0]), run):
+            raise ConflictError(
+                f"A run named {run.name!r} already exists, with {difference}. Runs never change: "
+                "choose another name with --run, and `silcorr withdraw` the old run if it is wrong."
+            )
+        return False
+    run_id = _insert_description(connection, run)
+    for kind, frame in _cell_frames(run).items():
+        _insert_cells(connection, run_id, kind, frame)
+    results = run.results.assign(position=np.arange(len(run.results), dtype=np.int32))
+    _insert(connection, "results", pa.Table.from_pandas(results, preserve_index=False), run_id)
+    return True
+
+
+def load_run(connection: DuckDBPyConnection, run_id: int, *, provenance: bool = True) -> Run:
+    """A stored run. Without `provenance` its results lack their file and line, which saves memory."""
+    ((document, workloads, results),) = connection.execute(
+        "SELECT info, workloads, results FROM store.runs WHERE id = ?", [run_id]
+    ).fetchall()
+    info = RunInfo.model_validate_json(document)
+    columns = [*_CORE_COLUMNS, *(("file", "line") if provenance else ())]
+    columns += ["condition"] if info.conditions else []
+    columns += ["low", "high", "in_domain"] if info.correction else []
+    frame = _load_results(connection, run_id, columns, list(info.metrics))
+    sets = int(frame["condition"].max()) + 1 if info.conditions and results else 0
+    return Run(
+        info=info,
+        workloads=_load_cells(connection, run_id, ("key", "feature"), info.key + info.features, workloads),
+        results=frame,
+        conditions=_load_cells(connection, run_id, ("condition",), info.conditions, sets),
+    )
+
+
+def _cell_frames(run: Run) -> dict[str, pd.DataFrame]:
+    info = run.info
+    return {
+        "key": run.workloads[info.key],
+        "feature": run.workloads[info.features],
+        "condition": run.conditions,
+    }
+
+
+def _insert_description(connection: DuckDBPyConnection, run: Run) -> int:
+    info, stored_at = run.info, now()
+    ((run_id,),) = connection.execute("SELECT coalesce(max(id), 0) + 1 FROM store.runs").fetchall()
+    statuses = run.results["status"].value_counts()
+    row = {
+        **info.model_dump(include={"name", "source", "design", "revision", "model", "version", "clock_hz", "format"}),
+        "id": run_id,
+        "made_at": info.at.replace(tzinfo=None) if info.at else stored_at,
+        "stored_at": stored_at,
+        "corrected": info.correction is not None,
+        "workloads": len(run.workloads),
+        "results": len(run.results),
+        "failed": int(statuses["failed"]),
+        "missing": int(statuses["missing"]),
+        "info": info.model_dump_json(),
+    }
+    connection.execute(
+        f"INSERT INTO store.runs ({', '.join(row)}, tags) VALUES ({'?, ' * len(row)} map(?, ?))",
+        [*row.values(), list(info.tags), list(info.tags.values())],
+    )
+    return int(run_id)
+
+
+def _insert_cells(connection: DuckDBPyConnection, run_id: int, kind: str, frame: pd.DataFrame) -> None:
+    tables = []
+    for name, column in frame.items():
+        codes = column.cat.codes.to_numpy()
+        rows = np.flatnonzero(codes >= 0).astype(np.int32)
+        values = pa.array(column.cat.categories.astype("str"), pa.large_string())
+        same = np.zeros(len(rows), dtype=np.int8)
+        cells = {
+            "kind": pa.DictionaryArray.from_arrays(same, [kind]),
+            "name": pa.DictionaryArray.from_arrays(same, [name]),
+            "position": rows,
+            "value": values.take(codes[rows]),
+        }
+        tables.append(pa.table(cells))
+    if tables:
+        _insert(connection, "cells", pa.concat_tables(tables), run_id)
+
+
+def _insert(connection: DuckDBPyConnection, table: str, rows: pa.Table, run_id: int) -> None:
+    connection.register("incoming", rows)
+    connection.execute(f"INSERT INTO store.{table} BY NAME SELECT *, ? AS run_id FROM incoming", [run_id])
+    connection.unregister("incoming")
+
+
+def _load_results(connection: DuckDBPyConnection, run_id: int, columns: list[str], metrics: list[str]) -> pd.DataFrame:
+    query = f"SELECT {', '.join(columns)} FROM store.results WHERE run_id = ? ORDER BY position"
+    parts = []
+    for batch in connection.sql(query, params=[run_id]).to_arrow_reader(_BATCH_ROWS):
+        part = batch.to_pandas(strings_to_categorical=True)
+        part["metric"] = part["metric"].cat.set_categories(metrics)
+        parts.append(part.astype({name: RESULT_COLUMNS[name] for name in columns}))
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+
+
+def _load_cells(
+    connection: DuckDBPyConnection, run_id: int, kinds: tuple[str, ...], names: list[str], rows: int
+) -> pd.DataFrame:
+    query = "SELECT position, value FROM store.cells WHERE run_id = ? AND kind IN ? AND name = ?"
+    columns = {}
+    for name in names:
+        cells = connection.sql(query, params=[run_id, list(kinds), name]).to_arrow_table()
+        encoded = cells["value"].dictionary_encode().combine_chunks()
+        codes = np.full(rows, -1, dtype=np.int32)
+        codes[cells["position"].to_numpy()] = encoded.indices.to_numpy()
+        categories = pd.Index(encoded.dictionary.to_pandas(), dtype="str")
+        columns[name] = pd.Categorical.from_codes(codes, categories, validate=False)
+    return pd.DataFrame(columns)

@@ -1,0 +1,52 @@
+"""The schema's version, and the migrations that lead to it.
+
+Each folder of `migrations/` is one version; its SQL files run in order of name. A released folder never changes.
+"""
+
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from silcorr.correlate.errors import StoreError
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+def _steps() -> list[Path]:
+    return sorted(MIGRATIONS.glob("[0-9]*"))
+
+
+def latest_version() -> int:
+    """The version that this code reads and writes."""
+    return len(_steps())
+
+
+def stored_version(connection: DuckDBPyConnection, path: object) -> int:
+    """The file's version: 0 if it is empty. Another program's database, or a newer one, is refused."""
+    tables = connection.execute("SELECT schema_name, table_name FROM duckdb_tables() WHERE NOT temporary").fetchall()
+    if not tables:
+        return 0
+    if ("store", "schema_version") not in tables:
+        raise StoreError(f"{path} is a DuckDB file, but not silcorr's. Choose another file with --db.")
+    ((version,),) = connection.execute("SELECT max(version) FROM store.schema_version").fetchall()
+    if version > latest_version():
+        raise StoreError(
+            f"{path} has schema version {version}, and this silcorr reads up to {latest_version()}. "
+            "Upgrade silcorr to open it."
+        )
+    return int(version)
+
+
+def migrate(connection: DuckDBPyConnection, path: object) -> None:
+    """Bring the schema up to date in one transaction, so that a crash leaves the old version whole."""
+    version = stored_version(connection, path)
+    if version == latest_version():
+        return
+    connection.begin()
+    connection.execute("CREATE SCHEMA IF NOT EXISTS store")
+    connection.execute("CREATE TABLE IF NOT EXISTS store.schema_version (version INTEGER NOT NULL)")
+    for number, step in enumerate(_steps()[version:], start=version + 1):
+        for script in sorted(step.glob("*.sql")):
+            connection.execute(script.read_text(encoding="utf-8"))
+        connection.execute("INSERT INTO store.schema_version VALUES (?)", [number])
+    connection.commit()
