@@ -1,0 +1,159 @@
+"""The quality checks that every ingested run passes through."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from silcorr.correlate import cells
+from silcorr.correlate.cells import Indices
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.records import Record
+from silcorr.correlate.repeats import reduce_metric
+from silcorr.correlate.run import USABLE, Run
+from silcorr.ingest.expectations import Expectation, Outcome, validate
+
+_POSITIVE = ("time", "cycles", "ipc", "power", "throughput")
+_NOT_NEGATIVE = ("instructions", "energy", "flops", "bytes")
+_LARGEST = 1e150  # so that squares and products of values stay finite
+_BETWEEN = "expect_column_values_to_be_between"
+
+Action = Literal["fail", "warn", "refuse"]
+
+
+class Rule(Record):
+    """A user's own check: any Great Expectations column expectation, on a metric or a feature."""
+
+    expect: str
+    metric: str | None = None
+    feature: str | None = None
+    args: dict[str, Any] = {}
+    """The expectation's arguments. Values of a metric are in its base unit."""
+    action: Action = "fail"
+    """Store the offending results as failed, warn of them, or refuse the ingest."""
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if (self.metric is None) == (self.feature is None):
+            raise ValueError("a rule names either a metric or a feature")
+        return self
+
+
+class CheckSettings(Record):
+    """The ``[checks]`` section of silcorr.toml."""
+
+    repeat_spread: float = Field(10.0, gt=0)
+    """Warn when a workload's repeats have a standard deviation above this percentage of their median."""
+    rules: list[Rule] = []
+
+
+@dataclass(frozen=True)
+class _Check:
+    expectation: Expectation
+    results: Indices
+    """The result that each checked value stands for."""
+    problem: str
+    action: Action
+    per_workload: bool = False
+
+
+def check_run(run: Run, settings: CheckSettings) -> tuple[Run, list[str]]:
+    """The run with results that break a rule marked failed, and warnings. A missing key refuses it."""
+    checks = [*_key_checks(run), *_bound_checks(run), *_repeat_checks(run, settings.repeat_spread)]
+    checks += [check for rule in settings.rules if (check := _user_check(run, rule))]
+    checks = [check for check in checks if len(check.results)]
+    results, warnings = run.results.copy(), []
+    for check, outcome in zip(checks, validate([check.expectation for check in checks]), strict=True):
+        if outcome.success:
+            continue
+        message = _describe(run, check, outcome)
+        if check.action == "refuse":
+            raise InputError(message)
+        if check.action == "fail":
+            offending = check.results if outcome.rows is None else check.results[outcome.rows]
+            if check.per_workload:
+                offending = np.flatnonzero(results["workload"].isin(results["workload"].iloc[offending]))
+            results.loc[offending, "status"] = "failed"
+        warnings.append(message + (" Stored as failed." if check.action == "fail" else ""))
+    results["value"] = results["value"].where(np.isfinite(results["value"]))
+    return run.model_copy(update={"results": results}), warnings
+
+
+def _describe(run: Run, check: _Check, outcome: Outcome) -> str:
+    if outcome.rows is None:
+        return f"Run {run.name!r}: {check.problem} (found {outcome.observed})."
+    first = outcome.rows[0]
+    value = check.expectation.values.iloc[first]
+    found = "" if pd.isna(value) else f" (found {value:g})" if isinstance(value, float) else f" (found {value!r})"
+    others = f", and {len(outcome.rows) - 1:,} more like it" if len(outcome.rows) > 1 else ""
+    return f"{run.origin(check.results[first])}{others}: {check.problem}{found}."
+
+
+def _first_results(run: Run) -> Indices:
+    first = np.zeros(len(run.workloads), dtype=np.int64)
+    first[run.results["workload"].to_numpy()[::-1]] = np.arange(len(run.results))[::-1]
+    return first
+
+
+def _key_checks(run: Run) -> list[_Check]:
+    first = _first_results(run)
+    return [
+        _Check(
+            Expectation("expect_column_values_to_not_be_null", run.workloads[name], {}),
+            first,
+            f"the key {name!r} is empty. Fill it in, skip such rows with --where, or choose other keys with --key",
+            "refuse",
+        )
+        for name in run.info.key
+    ]
+
+
+def _usable(run: Run, metrics: list[str]) -> tuple[Indices, pd.Series]:
+    rows = np.flatnonzero(run.results["metric"].isin(metrics) & run.results["status"].isin(USABLE))
+    return rows, run.results["value"].take(rows)
+
+
+def _bound_checks(run: Run) -> list[_Check]:
+    shares = [name for name, metric in run.info.metrics.items() if metric.unit == "%" and "util" in name.lower()]
+    others = [name for name in run.info.metrics if name not in (*_POSITIVE, *_NOT_NEGATIVE, *shares)]
+    bounds: list[tuple[list[str], str, dict[str, Any]]] = [
+        *(([name], f"{name} must be positive and finite", {"min_value": 0, "strict_min": True}) for name in _POSITIVE),
+        *(([name], f"{name} must be finite and not negative", {"min_value": 0}) for name in _NOT_NEGATIVE),
+        (shares, "a utilisation must be from 0 to 100%", {"min_value": 0, "max_value": 100}),
+        (others, "a value must be finite", {"min_value": -_LARGEST}),
+    ]
+    checks = []
+    for metrics, problem, limits in bounds:
+        if set(metrics) & set(run.info.metrics):
+            rows, values = _usable(run, metrics)
+            checks.append(
+                _Check(Expectation(_BETWEEN, values, {"max_value": _LARGEST, **limits}), rows, problem, "fail")
+            )
+    return checks
+
+
+def _repeat_checks(run: Run, limit: float) -> list[_Check]:
+    checks = []
+    for name in (name for name in (*_POSITIVE, *_NOT_NEGATIVE) if name in run.info.metrics):
+        reduced = reduce_metric(run, name)
+        repeated = np.flatnonzero((reduced.repeats > 1) & (reduced.values > 0))
+        spread = pd.Series(100 * reduced.spread[repeated] / reduced.values[repeated]).round(1)
+        problem = f"repeats of {name} disagree, as if the key lacked a column: their spread is above {limit:g}%"
+        expectation = Expectation(_BETWEEN, spread, {"max_value": limit})
+        checks.append(_Check(expectation, _first_results(run)[repeated], problem, "warn"))
+    return checks
+
+
+def _user_check(run: Run, rule: Rule) -> _Check | None:
+    """The rule applied to this run, or None if the run lacks its metric or feature."""
+    if rule.metric and (name := cells.find_name(rule.metric, run.info.metrics)):
+        rows, values = _usable(run, [name])
+    elif rule.feature and (name := cells.find_name(rule.feature, run.workloads)):
+        rows, values = _first_results(run), cells.typed(run.workloads[name])
+    else:
+        return None
+    arguments = ", ".join(f"{key}={value}" for key, value in rule.args.items())
+    problem = f"{name} breaks the rule {rule.expect}({arguments})"
+    return _Check(Expectation(rule.expect, values, rule.args), rows, problem, rule.action, rule.metric is None)

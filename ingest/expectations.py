@@ -1,0 +1,79 @@
+"""Runs Great Expectations on columns of values: in memory, silently, and with no telemetry."""
+
+import os
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate.cells import Indices
+from silcorr.correlate.errors import InputError
+
+_one_at_a_time = threading.Lock()  # the context is shared, and keeps the batch that it is working on
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A column expectation by its snake-case name, and the values to hold to it."""
+
+    name: str
+    values: pd.Series
+    args: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Whether an expectation held."""
+
+    success: bool
+    rows: Indices | None
+    """The positions of the offending values; None if the expectation is about the column as a whole."""
+    observed: object
+
+
+def validate(expectations: Sequence[Expectation]) -> list[Outcome]:
+    """The outcome of each expectation."""
+    with _one_at_a_time:
+        return [_validate(expectation) for expectation in expectations]
+
+
+@cache
+def _batches() -> Any:
+    os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    import great_expectations as gx  # takes seconds
+    from great_expectations.data_context.types.base import ProgressBarsConfig
+
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    asset = context.data_sources.add_pandas("silcorr").add_dataframe_asset("values")
+    return asset.add_batch_definition_whole_dataframe("whole")
+
+
+def _validate(expectation: Expectation) -> Outcome:
+    batch = _batches().get_batch({"dataframe": expectation.values.reset_index(drop=True).to_frame("value")})
+    outcome = batch.validate(_build(expectation), result_format="COMPLETE")
+    # An expectation that raised is reported as a plain failure, with the cause only here.
+    for info in (outcome.exception_info, *outcome.exception_info.values()):
+        if hasattr(info, "get") and info.get("raised_exception"):
+            raise InputError(f"The check {expectation.name} could not run: {info.get('exception_message')}")
+    rows = outcome.result.get("unexpected_index_list")
+    return Outcome(bool(outcome.success), np.array(rows) if rows else None, outcome.result.get("observed_value"))
+
+
+def _build(expectation: Expectation) -> Any:
+    import great_expectations as gx
+
+    kind = getattr(gx.expectations, expectation.name.title().replace("_", ""), None)
+    if kind is None or not expectation.name.lower().startswith("expect_column"):
+        raise InputError(
+            f"[checks] in silcorr.toml: {expectation.name!r} is not a column expectation of Great Expectations. "
+            "Name one like expect_column_values_to_be_between."
+        )
+    try:
+        return kind(**{**expectation.args, "column": "value"})
+    except (ValueError, TypeError) as error:
+        raise InputError(f"[checks] in silcorr.toml: wrong args for {expectation.name}: {error}") from error

@@ -1,0 +1,1 @@
+"""Tables of any layout, and their mapping to keys, features and metrics."""

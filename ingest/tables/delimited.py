@@ -1,0 +1,65 @@
+"""Text tables, separated by commas, semicolons, tabs, bars or spaces."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from silcorr.correlate.errors import InputError
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.tables import grid
+from silcorr.ingest.tables.grid import GridRow
+from silcorr.ingest.tables.table import Table
+from silcorr.ingest.text import MAX_LINE
+
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+
+csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+
+
+def read_delimited(name: str, text: str, options: IngestOptions) -> Table:
+    """The table in the text. Cells stay text: DuckDB's and pandas' readers guess types, and misread silently."""
+    if options.separator:
+        separator = _SPELLED.get(options.separator.lower(), options.separator)
+        if len(separator) != 1 or separator in '"\r\n':
+            raise InputError(f"--separator takes one character, or 'tab' or 'space', not {options.separator!r}.")
+    else:
+        separator = _find_separator(name, text, options.header_line or 0)
+    return replace(grid.to_table(name, _rows(name, text, separator), options.header_line), separator=separator)
+
+
+def _find_separator(name: str, text: str, first_line: int) -> str:
+    """The first separator that gives most rows one width and a header, else the first that gives one width."""
+    regular = []
+    for separator in _SEPARATORS:
+        rows = (row for row in _rows(name, text, separator, strict=False) if row[0] >= first_line)
+        head = list(islice(grid.filled(rows), grid.HEAD_ROWS))
+        width = grid.usual_width([row for row in head if len(row[1]) > 1])
+        if width and 2 * sum(len(cells) == width for _, cells in head) >= len(head):
+            if grid.find_header(head) is not None:
+                return separator
+            regular += [separator] if separator != "|" else []
+    return next(iter(regular), ",")
+
+
+def _rows(name: str, text: str, separator: str, *, strict: bool = True) -> Iterator[GridRow]:
+    lines: Iterator[str] = (match[0] for match in _LINE.finditer(text))
+    if separator == " ":
+        lines = map(_tidy_spaces, lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError.at(name, start, f"{error}. Check the quotes from this line on.") from error
+
+
+def _tidy_spaces(line: str) -> str:
+    """A line ready to split at spaces. ``# kernel cycles`` and ``Time (us)`` gain no cell by their spaces."""
+    line = re.sub(r"^#\s+", "#", line.replace("\t", " ").strip())
+    return re.sub(r"(?<=[A-Za-z]) (?=[(\[][^\s0-9]+[)\]])", "\N{NO-BREAK SPACE}", line) + "\n"

@@ -1,0 +1,89 @@
+"""What a column's name says about it: a metric, a unit, a key, or bookkeeping."""
+
+import functools
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from silcorr.correlate.metrics import CANONICAL_UNITS
+from silcorr.correlate.units import find_unit
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_METRIC_OF_UNIT = {unit: name for name, unit in CANONICAL_UNITS.items() if name not in ("ipc", "bytes", "flops")}
+_METRIC_OF_UNIT |= dict.fromkeys(("FLOP/s", "OP/s", "B/s"), "throughput")
+_METRIC_OF_WORD = {
+    **dict.fromkeys(_words("time latency duration runtime elapsed"), "time"),
+    **dict.fromkeys(_words("throughput bandwidth bw"), "throughput"),
+    **{name: name for name in ("energy", "power", "ipc")},
+}
+# Words that leave a column the workload's main figure, and words that make it a part or a statistic of it.
+NEUTRAL = _words(
+    "total avg average mean median sim simulated rtl model predicted measured exec execution kernel run hw gpu "
+    "num count retired"
+) | frozenset(_METRIC_OF_WORD)
+STATISTIC = _words(
+    "min max minimum maximum std stdev stddev sd var variance cv err error p5 p25 p75 p90 p95 p99 host wall "
+    "start begin end stop arrival timestamp ts timeout limit period peak compile build"
+)
+COUNTER = _words(
+    "stall stalls idle wait miss misses hit hits reads writes accesses conflicts util utilization utilisation"
+)
+KEYLIKE = _words(
+    "workload benchmark bench test testcase case kernel name op operator operation layer network app program trace "
+    "id size shape dim dims batch length len seq elements dtype precision config variant mapping tile stride "
+    "threads cores channels width height"
+)
+BOOKKEEPING = _words(
+    "iterations iteration iter iters repeat repeats repetition rep reps trial trials sample samples seed run runs job "
+    "attempt date timestamp host hostname note notes comment comments remark remarks description index row unnamed"
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    """A column's name, taken apart."""
+
+    words: frozenset[str]
+    """Its words in lower case, without the unit."""
+    unit: str | None
+    metric: str | None
+    """The canonical metric that it is some kind of."""
+
+
+@functools.lru_cache(maxsize=4096)
+def read_header(name: str, expected: str | None = None) -> Header:
+    """Read a name like ``avg_ms``, ``Time (us)`` or ``DurationNs``. `expected` is the metric it is said to hold."""
+    name = unicodedata.normalize("NFKC", name[:200]).strip()
+    bracket = re.search(r"[(\[]([^()\[\]]+)[)\]]$", name)
+    words = _split(name[: bracket.start()] if bracket else name)
+    named = next((_METRIC_OF_WORD[word.lower()] for word in words if word.lower() in _METRIC_OF_WORD), None)
+    unit = bracket[1].strip() if bracket else None
+    if unit is None or not find_unit(unit):
+        spelled = _unit_among(words, expected or named)
+        words = [word for word in words if word != spelled]
+        unit = spelled or unit
+    known = find_unit(unit) if unit else None
+    metric = _METRIC_OF_UNIT.get(known.base) if known else named
+    return Header(frozenset(word.lower() for word in words), unit, "ipc" if named == "ipc" else metric)
+
+
+def _split(name: str) -> list[str]:
+    name = re.sub(r"(?i)[\s_]per[\s_]", "/", name)
+    words = re.findall(r"[^\W_]+(?:/[^\W_]+)*", name)
+    parts = ([word] if find_unit(word) else re.split(r"(?<=[a-z]{2})(?=[A-Z])", word) for word in words)
+    return [part for split in parts for part in split]
+
+
+def _unit_among(words: list[str], metric: str | None) -> str | None:
+    """The word that is the unit. A single letter may be a dimension, as in ``kernel_w``, so it needs support."""
+    for word in reversed(words):
+        unit = find_unit(word)
+        if unit is None or word.lower() in ("flops", "ops", "op", "fs", "wh"):
+            continue
+        if len(word) > 1 or _METRIC_OF_UNIT.get(unit.base, "bytes") == metric:
+            return word
+    return None

@@ -1,0 +1,67 @@
+"""Tables with a row for each result, in the columns `metric` and `value`, such as `silcorr export` writes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate.cells import find_name
+from silcorr.correlate.export import KEY_COUNT, RESULT_NAMES, unescape
+from silcorr.correlate.expressions import Expression
+from silcorr.correlate.metrics import Metric, metric_name
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.tables.table import Table
+from silcorr.ingest.tables.values import read_metric
+
+
+def recognises(table: Table) -> bool:
+    """Whether the table is in long form."""
+    return all(find_name(name, table.columns) for name in ("metric", "value"))
+
+
+def prepare(table: Table, options: IngestOptions) -> tuple[Table, IngestOptions]:
+    """Undo an export's escapes, and take the key, features and conditions from the columns' positions."""
+    cells = table.cells.apply(lambda column: column if column.dtype.kind in "iuf" else unescape(column))
+    names = unescape(pd.Series(table.columns, dtype="str"))
+    cells.columns = [name.lower() if name.lower() in RESULT_NAMES else name for name in names]
+    start = list(cells).index("metric")
+    before = [name for name in cells.columns[:start] if name not in RESULT_NAMES]
+    after = [name for name in cells.columns[start:] if name not in RESULT_NAMES]
+    stated = str(cells[KEY_COUNT].iloc[0]) if KEY_COUNT in cells and len(cells) else ""
+    if not before:
+        before, after = after, []
+    count = int(stated) if stated.isdecimal() else len(before)
+    features = [name for name in before if not find_name(name, options.key)] if options.key else before[count:]
+    defaults = {"key": before[:count], "feature": features, "condition": after}
+    chosen = {
+        name: getattr(options, name) or [_as_option(column) for column in columns] for name, columns in defaults.items()
+    }
+    return replace(table, cells=cells), options.model_copy(update=chosen)
+
+
+def _as_option(column: str) -> str:
+    """An export adds an underscore to a user's column that is named like one of its own."""
+    return f"{column[:-1]}={column}" if column.casefold().rstrip("_") in RESULT_NAMES else column
+
+
+def read_results(table: Table, statuses: pd.Categorical) -> tuple[pd.DataFrame, dict[str, Metric], list[str]]:
+    """The results in base units, their metrics, and warnings."""
+    if (unnamed := table.cells["metric"].isna()).any():
+        raise table.error(int(unnamed.argmax()), "the metric has no name. Fill it in, or remove the row.")
+    names = table.cells["metric"].astype("str").map(metric_name)
+    units = table.cells["unit"].astype("str").fillna("") if "unit" in table.cells else pd.Series("", index=names.index)
+    values, statuses = np.full(len(names), np.nan), statuses.copy()
+    metrics: dict[str, Metric] = {}
+    warnings = []
+    for (name, unit), rows in names.groupby([names, units], sort=False).indices.items():
+        read = read_metric(table.take(rows), name, unit or None, Expression("value", ("value",)))
+        if metrics.setdefault(name, Metric(unit=read.unit)).unit != read.unit:
+            raise table.error(
+                rows[0],
+                f"{name} is in {unit!r} here, but in {metrics[name].unit!r} above. Use one kind of unit.",
+            )
+        values[rows] = read.values
+        statuses[rows[read.failed]] = "failed"
+        warnings += read.warnings
+    results = pd.DataFrame({"row": np.arange(len(names)), "metric": names, "value": values, "status": statuses})
+    return results, metrics, warnings

@@ -1,0 +1,172 @@
+"""Reads cells as numbers, however they are spelled, and refuses to guess where a spelling has two readings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate.cells import NUMBER, Floats
+from silcorr.correlate.errors import quoted
+from silcorr.ingest.tables.headers import read_header
+from silcorr.ingest.tables.table import Table
+
+MISSING_WORDS = frozenset(
+    {
+        "na",
+        "n/a",
+        "#n/a",
+        "nan",
+        "-nan",
+        "null",
+        "none",
+        "-",
+        "--",
+        "\u2013",
+        "\u2014",
+        "missing",
+        "skip",
+        "skipped",
+    }
+    | {"<not counted>", "<not supported>"}
+)
+FAILED_WORDS = frozenset(
+    {
+        "fail",
+        "failed",
+        "failure",
+        "error",
+        "err",
+        "timeout",
+        "timed out",
+        "crash",
+        "crashed",
+        "abort",
+        "aborted",
+    }
+    | {"hang", "killed", "oom", "dnf", "invalid", "inf", "+inf", "-inf", "infinity", "-infinity", "\u221e"}
+    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+)
+
+_MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the mark between thousands
+_SPELLING = {
+    style: rf"[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{3}})+|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
+    r"(?:[eE][-+]?[0-9]+)?"
+    for style, (mark, group) in _MARKS.items()
+}
+_WITH_UNIT = r"^(.*[0-9.])\s*([%\u00b5\u03bcA-Za-z][/A-Za-z]*)$"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column read as numbers."""
+
+    values: pd.Series
+    """Integers if every cell is one, else floats. Null where a result is missing or failed."""
+    failed: np.ndarray
+    units: pd.Series | None = None
+    """The unit typed beside each number, if any cell has one."""
+
+    def floats(self) -> Floats:
+        """The values, with NaN for null."""
+        return np.asarray(self.values.to_numpy(dtype=float, na_value=np.nan))
+
+
+def read_numbers(table: Table, column: str, *, is_count: bool = False, allow_units: bool = False) -> Numbers:
+    """A column as numbers. A count, such as cycles, has no decimals, which settles what ``1,234`` means."""
+    text = table.cells[column]
+    if text.dtype.kind in "iuf":
+        return Numbers(text, np.zeros(len(text), dtype=bool))
+    failed, units = np.zeros(len(text), dtype=bool), None
+    unusual = text.notna() & ~text.str.fullmatch(NUMBER)
+    if unusual.any():
+        text = text.mask(unusual, _tidy(text[unusual]))
+        words = text.str.lower()
+        failed = words.isin(FAILED_WORDS).to_numpy()
+        text = text.mask(failed | words.isin(MISSING_WORDS))
+        if allow_units:
+            parts = text[unusual].str.extract(_WITH_UNIT).reindex(text.index)
+            text, units = parts[0].fillna(text), parts[1] if parts[1].notna().any() else None
+    mark, group = _MARKS[_decimal_style(table, column, text, is_count)]
+    plain = text.str.replace(rf"[{group} '+]", "", regex=True).str.replace(mark, ".", regex=False)
+    is_whole = (plain.isna() | plain.str.fullmatch(r"-?[0-9]{1,18}")).all()
+    values = (
+        plain.astype("int64[pyarrow]").astype("Int64") if is_whole else plain.astype("float64[pyarrow]").astype(float)
+    )
+    return Numbers(values, failed, units)
+
+
+def mostly_numbers(column: pd.Series) -> bool:
+    """Whether at least half of a column's cells are numbers, leaving aside missing and failed results."""
+    if column.dtype.kind in "iuf":
+        return True
+    text = column.dropna()
+    text = text[~text.str.lower().isin(MISSING_WORDS | FAILED_WORDS)]
+    return text.empty or bool(text.str.fullmatch("[-+\u2212]?[.,]?[0-9][-+0-9.,'eE \u00a0\u202f]*").mean() >= 0.5)
+
+
+def plain_spelling(table: Table, column: str) -> pd.Series:
+    """A key or feature column with ``1,024`` as ``1024``, unless its cells could be lists such as ``128,128``."""
+    text = table.cells[column]
+    if text.dtype.kind in "iuf" or not text.str.contains("[0-9][,.\u00a0\u202f][0-9]").any():
+        return text
+    tidy = text.str.replace("[\u00a0\u202f]", " ", regex=True)
+    style = table.decimal or _style_of_metrics(table) or "point"
+    mark, group = _MARKS[style]
+    cannot_be_lists = ~tidy.dropna().str.contains(",") | tidy.dropna().str.contains(r"^0,|,0[0-9]|\.")
+    if not tidy.dropna().str.fullmatch(_SPELLING[style]).all() or not cannot_be_lists.any():
+        return text
+    return tidy.str.replace(rf"[{group} ]", "", regex=True).str.replace(mark, ".", regex=False)
+
+
+def _tidy(text: pd.Series) -> pd.Series:
+    text = text.str.normalize("NFKC").str.replace("\u2212", "-").str.replace("\u2019", "'")
+    is_hex = text.str.fullmatch("0[xX][0-9a-fA-F]{1,16}")
+    return text.mask(is_hex, text[is_hex].map(lambda cell: str(int(cell, 16)))) if is_hex.any() else text
+
+
+def _readable(text: pd.Series) -> dict[str, np.ndarray]:
+    """For each style, which cells can be read in it."""
+    return {style: (text.isna() | text.str.fullmatch(pattern)).to_numpy() for style, pattern in _SPELLING.items()}
+
+
+def _decimal_style(table: Table, column: str, text: pd.Series, is_count: bool) -> str:
+    readable = _readable(text)
+
+    def cell(row: int) -> str:
+        return f"column {column!r} holds {quoted(table.cells[column].iloc[row])}"
+
+    if not (either := readable["point"] | readable["comma"]).all():
+        row = int(either.argmin())
+        problem = f"{cell(row)}, which is not a number. Mend it, empty it, or skip the row with --where."
+        raise table.error(row, problem)
+    possible = [style for style in _MARKS if readable[style].all() and table.decimal in (None, style)]
+    if not possible:
+        style = table.decimal or max(_MARKS, key=lambda style: readable[style].sum())
+        row = int(readable[style].argmin())
+        raise table.error(row, f"{cell(row)}, but the decimal mark here is a {style}. Spell all numbers alike.")
+    marked = text.str.contains("[.,]").to_numpy()
+    if len(possible) == 1 or not marked.any():
+        return possible[0]
+    if settled := _style_of_metrics(table) or _customary_style(table, text, is_count):
+        return settled
+    row = int(marked.argmax())
+    problem = f"{cell(row)}, whose mark could mean decimals or thousands. Add --decimal point or --decimal comma."
+    raise table.error(row, problem)
+
+
+def _style_of_metrics(table: Table) -> str | None:
+    """The one style that the table's measurement columns show, if they show one."""
+    shown = set()
+    for column in table.cells.select_dtypes("str"):
+        if read_header(column).metric:
+            readable = _readable(table.cells[column].head(10_000).str.replace("[\u00a0\u202f]", " ", regex=True))
+            shown |= {style for style in _MARKS if (readable[style] & (readable["point"] != readable["comma"])).any()}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _customary_style(table: Table, text: pd.Series, is_count: bool) -> str | None:
+    """The style of a column whose marks all stand before three digits, where custom leaves no real doubt."""
+    if text.str.contains(",").any():
+        return "point" if is_count else None
+    doubtful = table.separator == ";" or (is_count and table.separator != ",")
+    return None if doubtful else "point"

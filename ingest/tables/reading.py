@@ -1,0 +1,68 @@
+"""Chooses the reader for a table file."""
+
+import io
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from silcorr.correlate.errors import InputError
+from silcorr.ingest.files import read_bytes, suffix
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.tables.delimited import read_delimited
+from silcorr.ingest.tables.json_records import read_json
+from silcorr.ingest.tables.pattern import read_matches
+from silcorr.ingest.tables.table import Table, from_frame
+from silcorr.ingest.tables.workbook import read_workbook
+from silcorr.ingest.text import decode
+
+SUFFIXES = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".txt": "text",
+    ".dat": "text",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+    ".xlsx": "xlsx",
+}
+TABLE_FORMATS = ("table", "pattern", *dict.fromkeys(SUFFIXES.values()))
+
+
+def read_table(path: Path, options: IngestOptions) -> tuple[str, Table]:
+    """The file's format and its table. The content decides the format, unless an option does."""
+    if options.pattern:
+        format, table = "pattern", read_matches(path, options.pattern)
+    elif options.format == "pattern":
+        raise InputError("The format 'pattern' needs a regular expression in --pattern.")
+    else:
+        format, table = _read(path, read_bytes(path), options)
+    return format, replace(table, decimal=options.decimal or table.decimal)
+
+
+def _read(path: Path, data: bytes, options: IngestOptions) -> tuple[str, Table]:
+    name = str(path)
+    claimed = options.format if options.format in SUFFIXES.values() else SUFFIXES.get(suffix(path))
+    if data.startswith(b"PAR1") or claimed == "parquet":
+        return "parquet", _read_parquet(name, data)
+    if data.startswith(b"PK\x03\x04") or claimed == "xlsx":
+        return "xlsx", read_workbook(name, data, options)
+    text = decode(data, path)
+    del data
+    if claimed in ("json", "jsonl") or (not options.format and re.match(r'\s*(\[\s*)?\{\s*"', text)):
+        return "jsonl" if re.search(r"\}\s*\n\{", text) else "json", read_json(name, text, options.sheet)
+    table = read_delimited(name, text, options)
+    return {"\t": "tsv", " ": "text"}.get(table.separator or "", "csv"), table
+
+
+def _read_parquet(name: str, data: bytes) -> Table:
+    try:
+        columns = pyarrow.parquet.ParquetFile(io.BytesIO(data)).read()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError.at(name, None, f"not a readable Parquet file ({error}). Copy it again.") from error
+    return from_frame(name, columns.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get))

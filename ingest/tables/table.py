@@ -1,0 +1,115 @@
+"""A table as it was read: named columns of cells, and where each row came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate.assemble import MAX_COLUMNS
+from silcorr.correlate.cells import Indices
+from silcorr.correlate.errors import InputError
+
+Row = tuple[int, Sequence[str | None]]
+"""A line number and the cells on it."""
+
+_CHUNK_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are trimmed text, or null where empty. Only Parquet files and frames bring typed columns."""
+
+    cells: pd.DataFrame
+    lines: Indices
+    names: list[str]
+    """What to call each of the files that the rows came from."""
+    file: Indices | None = None
+    """For each row, a position in `names`; None if there is one file."""
+    separator: str | None = None
+    decimal: str | None = None
+    """``point`` or ``comma``, where the kind of file or an option settles it."""
+    units: dict[str, str] = field(default_factory=dict)
+    """From a row of units below the header."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns."""
+        return list(self.cells)
+
+    def error(self, row: int, problem: str) -> InputError:
+        """The error for a problem in a row."""
+        return InputError.at(self.names[0 if self.file is None else self.file[row]], self.lines[row], problem)
+
+    def take(self, rows: Indices) -> "Table":
+        """Some of the rows."""
+        file = None if self.file is None else self.file[rows]
+        return replace(self, cells=self.cells.take(rows).reset_index(drop=True), lines=self.lines[rows], file=file)
+
+    def layout(self) -> tuple[object, ...]:
+        """What tables must share to be stacked."""
+        kinds = frozenset(zip(self.columns, map(str, self.cells.dtypes), strict=True))
+        return kinds, self.separator, self.decimal, frozenset(self.units.items())
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """Single files' tables of one layout, one below another."""
+    return replace(
+        tables[0],
+        cells=pd.concat([table.cells for table in tables], ignore_index=True),
+        lines=np.concatenate([table.lines for table in tables]),
+        names=[table.names[0] for table in tables],
+        file=np.repeat(np.arange(len(tables), dtype=np.int32), [len(table.lines) for table in tables]),
+        warnings=[warning for table in tables for warning in table.warnings],
+    )
+
+
+def from_rows(name: str, header: Sequence[str], rows: Iterable[Row]) -> Table:
+    """A table from rows as wide as the header. They are packed in chunks, to keep few Python strings alive."""
+    columns = column_names(name, header)
+    frames, lines, remaining = [], [], iter(rows)
+    while chunk := list(islice(remaining, _CHUNK_CELLS // len(columns))):
+        lines.append(np.array([line for line, _ in chunk]))
+        frames.append(pd.DataFrame([cells for _, cells in chunk], columns=columns, dtype="str"))
+    if not frames:
+        return Table(pd.DataFrame(columns=columns, dtype="str"), np.array([], dtype=int), [name])
+    return Table(trimmed(pd.concat(frames, ignore_index=True)), np.concatenate(lines), [name])
+
+
+def from_frame(name: str, frame: pd.DataFrame) -> Table:
+    """A table from typed columns. Its rows are numbered from 1."""
+    if any(level is not None for level in frame.index.names):
+        frame = frame.reset_index()
+    frame = frame.set_axis(column_names(name, [str(column) for column in frame]), axis=1).reset_index(drop=True)
+    as_text = {column: "str" for column, dtype in frame.dtypes.items() if dtype.kind not in "iuf"}
+    return Table(trimmed(frame.astype(as_text)), np.arange(1, len(frame) + 1), [name])
+
+
+def trimmed(frame: pd.DataFrame) -> pd.DataFrame:
+    """Text without the space round it, and null where nothing is left."""
+    for name in frame.select_dtypes("str"):
+        text = frame[name].str.strip()
+        frame[name] = text.where(text != "")
+    return frame
+
+
+def column_names(name: str, header: Sequence[str]) -> list[str]:
+    """A distinct name for each column: `column3` for a blank one, and `name#2` for a name's second use."""
+    check_width(name, len(header))
+    names: dict[str, str] = {}
+    for number, cell in enumerate(header, start=1):
+        base = column = " ".join(cell.split()) or f"column{number}"
+        uses = 1
+        while column in names:
+            uses += 1
+            column = f"{base}#{uses}"
+        names[column] = base
+    return list(names)
+
+
+def check_width(name: str, columns: int) -> None:
+    """Refuse a table that is too wide."""
+    if columns > MAX_COLUMNS:
+        raise InputError.at(name, None, f"more than {MAX_COLUMNS:,} columns. Keep only those that you need.")

@@ -1,0 +1,101 @@
+"""Reads one metric, and the rows' verdicts, from a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate.cells import Floats
+from silcorr.correlate.errors import InputError, quoted
+from silcorr.correlate.expressions import Expression
+from silcorr.correlate.metrics import metric_unit
+from silcorr.correlate.run import STATUS
+from silcorr.correlate.units import Unit, find_unit
+from silcorr.ingest.tables import columns
+from silcorr.ingest.tables.inference import header_of
+from silcorr.ingest.tables.numbers import FAILED_WORDS, MISSING_WORDS, Numbers
+from silcorr.ingest.tables.table import Table
+
+VERDICTS = {
+    **dict.fromkeys(("ok", "pass", "passed", "success", "succeeded", "done", "complete", "completed"), "ok"),
+    **dict.fromkeys(("finished", "valid", "true", "yes"), "ok"),
+    **dict.fromkeys((*FAILED_WORDS, "false", "no"), "failed"),
+    **dict.fromkeys(MISSING_WORDS, "missing"),
+    "unknown": "unknown",
+}
+_COUNTS = ("cycles", "instructions", "bytes", "flops")
+_NEEDS_UNIT = ("time", "energy", "power")
+
+
+@dataclass(frozen=True)
+class Values:
+    """One metric for each row, in its base unit."""
+
+    values: Floats
+    failed: np.ndarray
+    unit: str
+    warnings: list[str]
+
+
+def read_metric(table: Table, name: str, stated: str | None, expression: Expression) -> Values:
+    """The metric's values. Its unit is the one beside each number, else `stated`, else the header's."""
+    in_header = _header_unit(table, name, expression)
+    try:
+        unit = metric_unit(name, stated or in_header)
+    except InputError as error:
+        raise InputError.at(
+            table.names[0], None, f"{error} State it as --metric {name}:UNIT={expression.text}."
+        ) from error
+    numbers = columns.as_numbers(table, expression, is_count=name in _COUNTS and unit.factor == 1)
+    if numbers.units is not None:
+        return _with_own_units(table, name, numbers, unit if stated or in_header else None)
+    warnings = []
+    if stated and in_header and find_unit(in_header) not in (None, unit):
+        warnings.append(f"Read {expression.text!r} in {stated}, as --metric says, though its name says {in_header}.")
+    if name in _NEEDS_UNIT and not (stated or in_header):
+        warnings.append(
+            f"{expression.text!r} has no stated unit and was read in {unit.base}. "
+            f"If that is wrong, use --metric {name}:UNIT=... and a new run."
+        )
+    return Values(unit.to_base(numbers.floats()), numbers.failed, unit.base, warnings)
+
+
+def read_statuses(table: Table, expression: Expression | None) -> pd.Categorical:
+    """Each row's verdict. An empty cell is `unknown`, and a table with no verdicts is `ok` throughout."""
+    if expression is None:
+        return pd.Categorical(["ok"], dtype=STATUS).repeat(len(table.lines))
+    words = columns.as_cells(table, expression).astype("str").fillna("unknown")
+    statuses = words.str.lower().str.rstrip(".!").map({word.rstrip("!"): status for word, status in VERDICTS.items()})
+    if statuses.isna().any():
+        row = int(statuses.isna().argmax())
+        raise table.error(
+            row,
+            f"{quoted(words.iloc[row])} in {expression.text!r} is not a verdict like pass or fail. Say which rows "
+            f'passed, as in --status "{expression.text} = 0", or ignore the column with --status true.',
+        )
+    return pd.Categorical(statuses, dtype=STATUS)
+
+
+def _header_unit(table: Table, name: str, expression: Expression) -> str | None:
+    """The unit that the columns' names agree on, if the expression keeps it."""
+    units = {header_of(table, column, name).unit for column in expression.columns}
+    unit = units.pop() if expression.is_additive and len(units) == 1 else None
+    # Brackets after a count or a private metric often hold a remark, such as "Cycles (incl. prefetch)".
+    return unit if unit and (find_unit(unit) or unit == "%" or name in _NEEDS_UNIT) else None
+
+
+def _with_own_units(table: Table, name: str, numbers: Numbers, default: Unit | None) -> Values:
+    assert numbers.units is not None
+    values = numbers.floats().copy()
+    base = default.base if default else None
+    for spelled, rows in numbers.units.fillna("").groupby(numbers.units.fillna("")).indices.items():
+        rows = rows[~np.isnan(values[rows])]
+        unit = (find_unit(spelled) or (Unit("%") if spelled == "%" else None)) if spelled else default
+        if not len(rows):
+            continue
+        base = base or metric_unit(name, None).base or (unit.base if unit else None)
+        if unit is None or unit.base != base:
+            found = f"{values[rows[0]]:g} {spelled}".strip()
+            raise table.error(rows[0], f"{found!r} is not in a unit of {name}. Give every cell a unit, or none.")
+        values[rows] = unit.to_base(values[rows])
+    return Values(values, numbers.failed, base or "", [])
