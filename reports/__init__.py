@@ -1,0 +1,1 @@
+"""Turns results into terminal tables, pages and charts. Computes nothing."""

@@ -1,0 +1,44 @@
+"""Writes a result to a file, in the medium that the file's suffix names."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.records import Result
+from silcorr.reports.document import Document
+from silcorr.reports.markdown import render_markdown
+
+Reported = TypeVar("Reported", bound=Result)
+
+_SUFFIXES = (".html", ".htm", ".md", ".json")
+
+
+def check_report_path(path: Path) -> Path:
+    """Refuse an unknown suffix, before any long work is done."""
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: a report's name must end in .html, .md or .json.")
+    return path
+
+
+def write_report(path: Path, result: Reported, view: Callable[[Reported], Document]) -> None:
+    """Write the result as JSON, or its view as Markdown or HTML."""
+    match check_report_path(path).suffix.lower():
+        case ".json":
+            text = result.model_dump_json(indent=2) + "\n"
+        case ".md":
+            text = render_markdown(view(result))
+        case _:
+            from silcorr.reports.html import render_html
+
+            text = render_html(view(result))
+    write_text(path, text)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file, making its folder if need be."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="")
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error

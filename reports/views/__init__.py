@@ -1,0 +1,1 @@
+"""For each kind of result, the blocks that show it."""

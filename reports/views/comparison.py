@@ -1,0 +1,121 @@
+"""Views of a comparison."""
+
+from collections.abc import Iterable
+
+from silcorr.correlate.accuracy import Accuracy
+from silcorr.correlate.comparison import Comparison, MetricComparison
+from silcorr.reports.document import Block, Figures, Heading, Paragraph, Table, Verdict
+from silcorr.reports.formatting import ABSENT, counted, number, percent, quantity
+
+DETAILED_METRICS = 3
+"""How many metrics get a section of their own. All of them get a row in the summary."""
+
+
+def summary(comparison: Comparison) -> list[Block]:
+    """The comparison as the terminal shows it."""
+    blocks: list[Block] = []
+    for name, metric in list(comparison.metrics.items())[:DETAILED_METRICS]:
+        blocks += [verdict(comparison, name), figures(metric), *groups(metric), *worst(metric)]
+    return blocks + all_metrics(comparison)
+
+
+def verdict(comparison: Comparison, name: str) -> Verdict:
+    """How accurate the model is, in a sentence."""
+    metric = comparison.metrics[name]
+    bias, size = metric.bias or 0, metric.mape or 0
+    lean = "" if abs(bias) <= size / 2 else f", mostly too {'high' if bias > 0 else 'low'}"
+    coverage = metric.coverage.by_count
+    scope = f" (only {percent(coverage, digits=1)} of those measured)" if coverage < 99.95 else ""
+    return Verdict(
+        f"{comparison.predicted.name} misses the {name} of {comparison.measured.name} by {percent(metric.mape)} "
+        f"on average{lean}; {percent(metric.within_tolerance, digits=1)} of "
+        f"{counted(metric.pairs, 'workload')}{scope} are within {metric.tolerance}."
+    )
+
+
+def figures(metric: MetricComparison) -> Figures:
+    """The accuracy figures, coverage and noise."""
+    interval, noise = metric.mape_interval, metric.noise
+    return Figures(
+        [
+            ("MAPE", percent(metric.mape)),
+            ("95% interval of MAPE", f"{interval.low:,.1f} to {interval.high:,.1f}%" if interval else ABSENT),
+            ("Median error size", percent(metric.median_ape)),
+            ("95th percentile", percent(metric.p95_ape)),
+            ("Largest", percent(metric.max_ape)),
+            ("Bias", percent(metric.bias, signed=True)),
+            ("Error of the total", percent(metric.total_error, signed=True)),
+            (f"Within {metric.tolerance}", percent(metric.within_tolerance)),
+            ("Pearson", number(metric.pearson)),
+            ("Spearman / Kendall", f"{number(metric.spearman)} / {number(metric.kendall)}"),
+            ("Pairs / excluded", f"{metric.pairs:,} / {metric.excluded:,}"),
+            ("Only predicted / measured", f"{metric.only_predicted:,} / {metric.only_measured:,}"),
+            ("Coverage by count", percent(metric.coverage.by_count, digits=1)),
+            ("Coverage of the total", percent(metric.coverage.by_share, digits=1)),
+            (
+                f"Noise in {counted(noise.workloads, 'repeated workload')}" if noise.workloads else "Measurement noise",
+                percent(noise.percent) if noise.workloads else "no repeats",
+            ),
+        ]
+    )
+
+
+def accuracy_table(heading: str, rows: Iterable[tuple[str, Accuracy]], title: str | None = None) -> Table:
+    """Several accuracies, a row each."""
+    return Table(
+        (heading, "Pairs", "MAPE", "Median", "p95", "Bias", "Total", "In tolerance"),
+        [
+            (
+                label,
+                f"{row.pairs:,}",
+                *(percent(size) for size in (row.mape, row.median_ape, row.p95_ape)),
+                *(percent(error, signed=True) for error in (row.bias, row.total_error)),
+                percent(row.within_tolerance),
+            )
+            for label, row in rows
+        ],
+        title=title,
+    )
+
+
+def groups(metric: MetricComparison) -> list[Block]:
+    """A table for each feature that was asked for."""
+    return [
+        accuracy_table(feature, [(group.value or "(none)", group) for group in found], f"By {feature}")
+        for feature, found in metric.by.items()
+    ]
+
+
+def worst(metric: MetricComparison) -> list[Block]:
+    """The workloads with the largest errors."""
+    rows = [
+        (
+            m.workload,
+            quantity(m.predicted, metric.unit),
+            quantity(m.measured, metric.unit),
+            percent(m.error, signed=True),
+        )
+        for m in metric.worst
+    ]
+    return [Table(("Workload", "Predicted", "Measured", "Error"), rows, title="Worst workloads")] if rows else []
+
+
+def unmatched(metric: MetricComparison) -> list[Block]:
+    """Examples of the workloads that are in no pair."""
+    kinds = [
+        ("Only measured", metric.only_measured, metric.unmatched.only_measured),
+        ("Only predicted", metric.only_predicted, metric.unmatched.only_predicted),
+        ("Excluded: failed, missing or zero", metric.excluded, metric.unmatched.excluded),
+    ]
+    rows = [
+        (kind, f"{count:,}", "; ".join(examples) + ("; ..." if count > len(examples) else ""))
+        for kind, count, examples in kinds
+        if count
+    ]
+    found = Table(("Kind", "Count", "Workloads"), rows, "lrl") if rows else Paragraph("Every workload is in a pair.")
+    return [Heading("Unmatched workloads", 3), found]
+
+
+def all_metrics(comparison: Comparison) -> list[Block]:
+    """A row for each metric, where there are several."""
+    return [accuracy_table("Metric", comparison.metrics.items(), "All metrics")] if len(comparison.metrics) > 1 else []

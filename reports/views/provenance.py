@@ -1,0 +1,51 @@
+"""Views of where runs came from."""
+
+from collections.abc import Mapping, Sequence
+
+from silcorr.correlate.errors import listed
+from silcorr.correlate.identity import Difference
+from silcorr.correlate.run import RunInfo
+from silcorr.correlate.units import format_clock
+from silcorr.reports.document import Block, Heading, Paragraph, Table
+from silcorr.reports.formatting import moment
+
+_MAX_ROWS = 30
+
+
+def provenance(runs: Mapping[str, RunInfo]) -> list[Block]:
+    """What each run states and the files that it was read from. `runs` maps a role, such as Predicted, to a run."""
+    facts = [_facts(run) for run in runs.values()]
+    rows = [(name, *(f[name] or "" for f in facts)) for name in facts[0] if any(f[name] for f in facts)]
+    files = [(run.name, file.name, file.sha256) for run in runs.values() for file in run.files[:_MAX_ROWS]]
+    blocks: list[Block] = [Heading("Provenance"), Table(("", *runs), rows, "l" * (len(runs) + 1))]
+    if files:
+        blocks.append(Table(("Run", "File", "SHA-256"), files, "lll"))
+    if any(len(run.files) > _MAX_ROWS for run in runs.values()):
+        blocks.append(Paragraph(f"The first {_MAX_ROWS} files of each run. The view `files` lists all.", note=True))
+    return blocks
+
+
+def differences(found: Sequence[Difference], left: str, right: str, title: str = "Stated differences") -> list[Block]:
+    """The settings that two runs state differently."""
+    rows = [(d.name if d.kind == "run" else f"{d.kind} {d.name}", d.left or "", d.right or "") for d in found]
+    if len(rows) > _MAX_ROWS:
+        rows[_MAX_ROWS:] = [(f"and {len(rows) - _MAX_ROWS:,} more", "", "")]
+    return [Table(("Setting", left, right), rows, "lll", title)] if rows else []
+
+
+def _facts(run: RunInfo) -> dict[str, str | None]:
+    return {
+        "Run": run.name,
+        "Source": run.source,
+        "Design": run.design,
+        "Revision": run.revision,
+        "Model": run.model,
+        "Version": run.version,
+        "Correction": f"{run.correction.name}, version {run.correction.version}" if run.correction else None,
+        "Made from": listed(run.parents),
+        "Time (UTC)": moment(run.at),
+        "Clock": format_clock(run.clock_hz) if run.clock_hz else None,
+        "Key": ", ".join(run.key),
+        "Tags": ", ".join(f"{name}={value}" for name, value in run.tags.items()),
+        "Format": run.format,
+    }

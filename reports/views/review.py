@@ -1,0 +1,57 @@
+"""The report for a design review."""
+
+from typing import Any
+
+from silcorr.correlate.comparison import MetricComparison
+from silcorr.correlate.residuals import Residuals
+from silcorr.correlate.review import Review
+from silcorr.reports.document import Block, Bullets, Charts, Document, Heading, Paragraph
+from silcorr.reports.formatting import counted
+from silcorr.reports.views import comparison
+from silcorr.reports.views.provenance import differences, provenance
+
+
+def document(review: Review) -> Document:
+    """The verdict first, then each metric's errors, then where the runs came from."""
+    blocks: list[Block] = [comparison.verdict(review, name) for name in review.residuals]
+    blocks += [Bullets(review.warnings, warning=True), *comparison.all_metrics(review)]
+    for name, residuals in review.residuals.items():
+        blocks += _metric_section(name, review.metrics[name], residuals)
+    blocks += provenance({"Predicted": review.predicted, "Measured": review.measured})
+    blocks += differences([d for d in review.differences if d.left and d.right], "Predicted", "Measured")
+    return Document(f"{review.predicted.name} against {review.measured.name}", blocks)
+
+
+def written(review: Review, output: object) -> list[Block]:
+    """What the terminal says once the report is written."""
+    return [*(comparison.verdict(review, name) for name in review.residuals), Paragraph(f"Wrote {output}")]
+
+
+def _metric_section(name: str, metric: MetricComparison, residuals: Residuals) -> list[Block]:
+    def overview() -> list[Any]:
+        from silcorr.reports.charts import accuracy
+
+        return [
+            accuracy.scatter(residuals, name, metric.unit, metric.tolerance),
+            accuracy.histogram(residuals),
+        ]
+
+    def profiles() -> list[Any]:
+        from silcorr.reports.charts import accuracy
+
+        return [accuracy.profile(profile) for profile in residuals.profiles]
+
+    caption = f"Error is (predicted - measured) / measured. The green band is the tolerance of {metric.tolerance}."
+    if len(residuals.points) < metric.pairs:
+        caption += f" Drawn: {len(residuals.points):,} of {metric.pairs:,} pairs, the largest errors among them."
+    if residuals.beyond_histogram:
+        caption += f" Beyond the histogram's range: {counted(residuals.beyond_histogram, 'pair')}."
+    blocks: list[Block] = [
+        Heading(f"Accuracy of {name}"),
+        comparison.figures(metric),
+        Charts(overview, caption),
+    ]
+    if residuals.profiles:
+        caption = "Dots are medians; bars span the 10th to the 90th percentile. The most telling feature is first."
+        blocks.append(Charts(profiles, caption, heading="Error against each feature"))
+    return [*blocks, *comparison.groups(metric), *comparison.worst(metric), *comparison.unmatched(metric)]

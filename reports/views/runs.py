@@ -1,0 +1,54 @@
+"""Views of stored runs and of queries."""
+
+from silcorr.correlate.errors import listed
+from silcorr.correlate.store.query import QueryResult
+from silcorr.correlate.store.receipts import RunList, RunState, Stored
+from silcorr.reports.document import Block, Paragraph, Table, Verdict
+from silcorr.reports.formatting import counted, moment
+
+
+def stored(receipt: Stored) -> list[Block]:
+    """What was stored."""
+    lead = f"Stored run {receipt.run}" if receipt.created else f"Run {receipt.run} was already stored"
+    return [
+        Verdict(
+            f"{lead}: {counted(receipt.workloads, 'workload')}, {counted(receipt.results, 'result')}, "
+            f"{receipt.failed:,} failed, {receipt.missing:,} missing."
+        ),
+        Paragraph(f"Key: {', '.join(receipt.key)}. Metrics: {listed(receipt.metrics, 12)}."),
+    ]
+
+
+def run_list(listing: RunList) -> list[Block]:
+    """A row for each run. Columns that no run fills are left out."""
+    if not listing.runs:
+        return [Paragraph("No runs. Add one with `silcorr ingest`, or try `silcorr demo`.")]
+    runs = listing.runs
+    columns = {
+        "Run": [run.name for run in runs],
+        **{
+            name.title(): [getattr(run, name) or "" for run in runs]
+            for name in ("source", "design", "revision", "model", "version")
+        },
+        "Time (UTC)": [moment(run.at) for run in runs],
+        "Workloads": [f"{run.workloads:,}" for run in runs],
+        "Failed": [f"{run.failed:,}" for run in runs],
+        "Withdrawn": [run.withdrawn or "" for run in runs],
+    }
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    align = "".join("r" if name in ("Workloads", "Failed") else "l" for name in shown)
+    return [Table(list(shown), list(zip(*shown.values(), strict=True)), align)]
+
+
+def run_state(state: RunState) -> list[Block]:
+    """Whether a run is now withdrawn."""
+    run = state.run
+    return [
+        Paragraph(f"Run {run.name} is withdrawn: {run.withdrawn}" if run.withdrawn else f"Run {run.name} is in use.")
+    ]
+
+
+def query(result: QueryResult) -> list[Block]:
+    """The rows of a query."""
+    rows = [["NULL" if cell is None else str(cell) for cell in row] for row in result.rows]
+    return [Table(result.columns, rows, "l" * len(result.columns))]
