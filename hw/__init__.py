@@ -1,0 +1,1 @@
+"""Hardware knowledge: devices, analytical models, microbenchmarks, landscapes and the reference NPU."""

@@ -1,0 +1,47 @@
+"""The settings in silcorr.toml. Each package defines the type of its own section."""
+
+import os
+import tomllib
+from pathlib import Path
+
+from pydantic import ConfigDict
+
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.records import Record
+from silcorr.ingest.checks import CheckSettings
+from silcorr.ingest.files import read_bytes
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.text import decode
+
+FILE_NAME = "silcorr.toml"
+
+
+class CompareSettings(Record):
+    """The ``[compare]`` section: defaults for every command that pairs runs."""
+
+    tolerance: str = "5%"
+
+
+class Settings(Record):
+    """A project's settings. An unknown name is an error, so that a typing slip cannot switch a check off."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    recipes: dict[str, IngestOptions] = {}
+    checks: CheckSettings = CheckSettings()
+    compare: CompareSettings = CompareSettings()
+    aliases: dict[str, dict[str, str]] = {}
+    key_defaults: dict[str, str] = {}
+
+
+def load_settings(path: str | Path | None = None) -> Settings:
+    """Read `path`, else ``$SILCORR_SETTINGS``, else the nearest silcorr.toml in or above the working folder."""
+    nearest = (folder / FILE_NAME for folder in (Path.cwd(), *Path.cwd().parents))
+    path = path or os.environ.get("SILCORR_SETTINGS") or next((file for file in nearest if file.is_file()), None)
+    if path is None:
+        return Settings()
+    try:
+        sections = tomllib.loads(decode(read_bytes(Path(path)), Path(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError.at(path, None, f"not valid TOML: {error}.") from error
+    return Settings.checked(path, **sections)

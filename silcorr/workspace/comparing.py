@@ -1,0 +1,49 @@
+"""Comparing two runs."""
+
+from silcorr.correlate.comparison import CompareOptions, Comparison, compare
+from silcorr.correlate.store.database import Database
+from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.requests import Request, RunRef, load_runs
+
+
+class Compare(Request[Comparison]):
+    """Compare predictions with measurements."""
+
+    operation = "compare"
+    predicted: RunRef
+    measured: RunRef
+    options: CompareOptions = CompareOptions()
+
+    def execute(self, database: Database) -> Comparison:
+        (predicted, measured), warnings = load_runs(database, self.predicted, self.measured)
+        return compare(predicted, measured, self.options).warned(warnings)
+
+
+class CompareMethods(WorkspaceBase):
+    """Methods that score a model."""
+
+    def compare(
+        self,
+        predicted: RunLike,
+        measured: RunLike,
+        *,
+        metric: Names = None,
+        by: Names = None,
+        tolerance: str | None = None,
+        on: Names = None,
+        clock: str | float | None = None,
+        allow_mismatch: bool = False,
+        worst: int = 10,
+        seed: int = 0,
+    ) -> Comparison:
+        """Pair two runs by key and give the accuracy of every common metric, overall and `by` features."""
+        options = CompareOptions.checked(
+            metrics=names(metric),
+            by=names(by),
+            tolerance=self._tolerance(tolerance),
+            matching=self._matching(on, clock, allow_mismatch),
+            worst=worst,
+            seed=seed,
+        )
+        runs, warnings = self._references((predicted, "model"), (measured, "silicon"))
+        return self._backend.send(Compare(predicted=runs[0], measured=runs[1], options=options)).warned(warnings)
