@@ -1,0 +1,103 @@
+import json
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from silcorr import Workspace
+from silcorr.cli import main
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _without_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _without_skip((yield), collector.config)
+
+
+def _without_skip(report, config):
+    if report.skipped and config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped under --no-skips: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("SILCORR_DB", "SILCORR_SETTINGS", "SILCORR_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data beside the checkout."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the public data is not in ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def workspace():
+    """A workspace on the same database as `cli`."""
+    return Workspace()
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes to a file in the working folder, and returns its name."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    return write
+
+
+@dataclass
+class Outcome:
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process and checks its exit status. The first argument is split as a shell would."""
+
+    def cli(command, *arguments, status=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([*shlex.split(command), *map(str, arguments)])
+        outcome = Outcome(*capsys.readouterr())
+        assert (stopped.value.code or 0) == status, outcome.out + outcome.err
+        return outcome
+
+    return cli
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """The system's Chromium, driven by Playwright."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium")
+    if program is None:
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
