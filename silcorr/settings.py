@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import ConfigDict
 
+from silcorr.baselines.policy import GatePolicy
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record
 from silcorr.ingest.checks import CheckSettings
@@ -32,6 +33,8 @@ class Settings(Record):
     compare: CompareSettings = CompareSettings()
     aliases: dict[str, dict[str, str]] = {}
     key_defaults: dict[str, str] = {}
+    features: dict[str, str] = {}
+    gate: GatePolicy = GatePolicy()
 
 
 def load_settings(path: str | Path | None = None) -> Settings:

@@ -1,0 +1,7 @@
+"""Requests and methods for the reference NPU."""
+
+from silcorr.workspace.base import WorkspaceBase
+
+
+class NpuMethods(WorkspaceBase):
+    """Methods for the reference NPU."""
