@@ -1,0 +1,1 @@
+"""Devices: their type, their file format, and the built-in ones."""

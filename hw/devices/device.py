@@ -1,0 +1,71 @@
+"""A device: named values, each with a unit and a source."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import Field
+
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.records import Record
+from silcorr.correlate.run import Name
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What a model declares about a value that it reads from a device. Numbers are in base units."""
+
+    name: str
+    unit: str
+    """A base unit such as ``s``, ``B/s`` or ``cycles``; empty for a count or a share."""
+    meaning: str
+    low: float = 0.0
+    high: float = math.inf
+    """With `low`, the physical bounds. A device file, `--set` and `calibrate` all keep within them."""
+    default: float | None = None
+    """The value for a device that states none."""
+    fitted: bool = False
+    """Whether `calibrate` fits it unasked."""
+    integer: bool = False
+    at_most: str | None = None
+    """Another parameter that this one cannot exceed, as a sustained rate cannot exceed its peak."""
+
+
+class Value(Record):
+    """One parameter of one device."""
+
+    value: float = Field(allow_inf_nan=False)
+    """In the base unit."""
+    unit: str = ""
+    source: str
+    """Where the value comes from: a name among the device's `sources`, or plain text."""
+
+
+class Device(Record):
+    """The description of a GPU, a processor, or one revision of a design."""
+
+    name: Name
+    revision: str | None = None
+    description: str = ""
+    sources: dict[str, str] = {}
+    parameters: dict[str, Value] = {}
+
+    def __getitem__(self, name: str) -> float:
+        if name not in self.parameters:
+            raise InputError(
+                f"The device {self.name!r} states no {name}. Add it to the device file, or use --set {name}=VALUE."
+            )
+        return self.parameters[name].value
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.parameters
+
+    def get(self, name: str, default: float) -> float:
+        """A value in its base unit, or the default where the device states none."""
+        return self[name] if name in self else default
+
+    def with_values(self, values: Mapping[Parameter, float], source: str) -> Self:
+        """This device with some values added or replaced."""
+        changed = {p.name: Value(value=value, unit=p.unit, source=source) for p, value in values.items()}
+        return self.model_copy(update={"parameters": self.parameters | changed})

@@ -1,0 +1,1 @@
+"""Analytical models: the protocol, the registry, and the built-in GPU models."""
