@@ -1,0 +1,1 @@
+"""Benchmarks. Run one with `./run python -m benchmarks.<topic>`."""
