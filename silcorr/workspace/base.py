@@ -18,6 +18,7 @@ from silcorr.ingest.options import IngestOptions
 from silcorr.ingest.pipeline import read_run
 from silcorr.ingest.tables.inference import NotObviousError
 from silcorr.settings import load_settings
+from silcorr.workspace.remote import RemoteBackend
 from silcorr.workspace.requests import Backend, LocalBackend, Request, RunRef
 
 RunLike: TypeAlias = str | Path | pd.DataFrame | Run
@@ -29,6 +30,12 @@ Names = str | Sequence[str] | None
 def names(given: Names) -> list[str]:
     """One name or several as a list."""
     return [given] if isinstance(given, str) else list(given or ())
+
+
+def locate(db: str | Path | None) -> Path | str:
+    """The database's file, or its server's URL: `db`, then ``$SILCORR_DB``, then ``silcorr.duckdb``."""
+    location = db or os.environ.get("SILCORR_DB") or "silcorr.duckdb"
+    return location if isinstance(location, str) and "://" in location else Path(location).expanduser()
 
 
 class Existence(Result):
@@ -53,7 +60,8 @@ class WorkspaceBase:
 
     def __init__(self, db: str | Path | None = None, *, settings: str | Path | None = None) -> None:
         self.settings = load_settings(settings)
-        self._backend: Backend = LocalBackend(Path(db or os.environ.get("SILCORR_DB") or "silcorr.duckdb").expanduser())
+        location = locate(db)
+        self._backend: Backend = LocalBackend(location) if isinstance(location, Path) else RemoteBackend(location)
 
     def _references(self, *runs: tuple[RunLike, Source]) -> tuple[list[RunRef], list[str]]:
         """References to send, and warnings. A file or a frame is read as coming from the source beside it."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import ClassVar, Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar, get_type_hints
 
 from duckdb import DuckDBPyConnection
 
@@ -24,6 +24,14 @@ class Request(Record, Generic[Answer]):
     operation: ClassVar[str]
     """A unique name, in lower case with hyphens."""
     writes: ClassVar[bool] = False
+    repeatable: ClassVar[bool] = False
+    """Whether a write that is executed twice does no more than once, so that it can be sent again when in doubt."""
+
+    @classmethod
+    def answer_type(cls) -> type[Answer]:
+        """The type of the result, which `execute` declares."""
+        answer: type[Answer] = get_type_hints(cls.execute)["return"]
+        return answer
 
     @abstractmethod
     def execute(self, database: Database) -> Answer:
