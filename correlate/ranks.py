@@ -1,17 +1,90 @@
-"""Linear and rank correlation."""
+"""Linear and rank correlation.
 
-from silcorr.correlate.cells import Floats
-from silcorr.correlate.records import finite
+SciPy gives the same figures, and the tests hold these to it. Here the three share one ranking, which on millions
+of pairs takes a fraction of the time and memory, and a small comparison does not wait for SciPy to import.
+"""
+
+import math
+
+import numpy as np
+
+from silcorr.correlate.cells import Floats, Indices
 
 
 def correlations(left: Floats, right: Floats) -> tuple[float | None, float | None, float | None]:
     """Pearson's r, Spearman's rho and Kendall's tau-b. They are undefined where a side is constant."""
     if len(left) < 2 or left.min() == left.max() or right.min() == right.max():
         return None, None, None
-    from scipy import stats
+    pearson = _pearson(left.astype(float), right.astype(float))
+    ranks = _doubled_ranks(left), _doubled_ranks(right)
+    return pearson, _pearson(ranks[0].astype(float), ranks[1].astype(float)), _kendall(*ranks)
 
-    return (
-        finite(stats.pearsonr(left, right).statistic),
-        finite(stats.spearmanr(left, right).statistic),
-        finite(stats.kendalltau(left, right, method="asymptotic" if len(left) > 2 else "auto").statistic),
-    )
+
+def _pearson(left: Floats, right: Floats) -> float:
+    """Overwrites its arguments."""
+    for values in (left, right):
+        values -= values.mean()
+        values /= max(values.max(), -values.min())  # so that squares neither overflow nor vanish
+    return max(-1.0, min(1.0, float(left @ right) / math.sqrt((left @ left) * (right @ right))))
+
+
+def _doubled_ranks(values: Floats) -> Indices:
+    """Twice each value's rank, with ties sharing their mean rank. Doubling keeps them whole."""
+    order = np.argsort(values).astype(np.int32)
+    edges = _edges(values[order])
+    ranks = np.empty(len(values), dtype=np.int32)
+    ranks[order] = np.repeat(edges[:-1] + edges[1:], np.diff(edges))
+    return ranks
+
+
+def _edges(ordered: np.ndarray) -> Indices:
+    """Where each run of equal values starts, and where the last one ends."""
+    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]])).astype(np.int32)
+
+
+def _tied_pairs(ordered: np.ndarray) -> int:
+    sizes = np.diff(_edges(ordered))
+    sizes = sizes[sizes > 1].astype(np.int64)
+    return int((sizes * (sizes - 1)).sum()) // 2
+
+
+def _kendall(left: Indices, right: Indices) -> float:
+    """Knight's method: once the pairs are sorted by one side, the discordant ones are the other side's inversions."""
+    packed = left.astype(np.int64) << 32
+    packed |= right
+    packed.sort()
+    tied_both, tied_left, tied_right = _tied_pairs(packed), _tied_pairs(np.sort(left)), _tied_pairs(np.sort(right))
+    packed <<= 32
+    packed |= np.arange(len(packed), dtype=np.int32)  # breaks ties in order, so that they are no inversions
+    packed.sort()
+    permutation = packed.astype(np.int32)
+    del packed
+    pairs = len(left) * (len(left) - 1) // 2
+    surplus = pairs - tied_left - tied_right + tied_both - 2 * _inversions(permutation)
+    return max(-1, min(1, surplus / math.sqrt((pairs - tied_left) * (pairs - tied_right))))
+
+
+def _inversions(permutation: Indices) -> int:
+    """The pairs that are out of order in a permutation of 0 to n - 1, counted one binary digit at a time."""
+    total = 0
+    while len(permutation) > 1:
+        size = 1 << ((len(permutation) - 1).bit_length() - 1)
+        is_low = permutation < size
+        total += int(np.flatnonzero(is_low).sum()) - size * (size - 1) // 2
+        total += _inversions_in_power_of_two(permutation[is_low])
+        permutation = permutation[~is_low] - size
+    return total
+
+
+def _inversions_in_power_of_two(values: Indices) -> int:
+    # Values that share their higher digits lie in one block, half of which has a 0 in this digit. Each step that
+    # such a value stands to the right of its place in the sorted block is one inversion.
+    total, half = 0, len(values) // 2
+    while half:
+        is_zero = (values & half) == 0
+        zeros = np.flatnonzero(is_zero)
+        blocks = len(zeros) // half
+        total += int(zeros.sum()) - blocks * (blocks - 1) * half * half - blocks * half * (half - 1) // 2
+        values = np.concatenate([values[zeros], values[np.flatnonzero(~is_zero)]])
+        half //= 2
+    return total
