@@ -10,9 +10,7 @@ from silcorr.correlate import cells
 from silcorr.correlate.cells import Indices
 from silcorr.correlate.errors import InputError, quoted
 from silcorr.correlate.metrics import CANONICAL_UNITS, Metric
-from silcorr.correlate.run import STATUS, USABLE, InputFile, Run, RunInfo, RunMeta
-
-MAX_COLUMNS = 5_000
+from silcorr.correlate.run import MAX_COLUMNS, STATUS, USABLE, InputFile, Run, RunInfo, RunMeta
 
 
 @dataclass(frozen=True)

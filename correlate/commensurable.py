@@ -45,6 +45,12 @@ def common_metrics(predicted: RunInfo, measured: RunInfo) -> list[str]:
     )
 
 
+def comparable_metrics(predicted: RunInfo, measured: RunInfo) -> list[str]:
+    """The common metrics, and `time` too wherever a clock could give it."""
+    names = common_metrics(predicted, measured)
+    return ["time", *names] if crosses_clock(predicted, measured) and "time" not in names else names
+
+
 def crosses_clock(predicted: RunInfo, measured: RunInfo) -> bool:
     """Whether one run has only cycles and the other only time."""
     ours, theirs = (set(run.metrics) & set(_THROUGH_CLOCK) for run in (predicted, measured))

@@ -1,6 +1,6 @@
 """The comparison of two runs: accuracy, coverage, noise and the worst workloads, for each metric."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from silcorr.correlate import cells
 from silcorr.correlate.accuracy import Accuracy, Interval, Tolerance, accuracy, mean_interval, percent_errors
 from silcorr.correlate.alignment import Matching
 from silcorr.correlate.cells import Indices
-from silcorr.correlate.commensurable import common_metrics, crosses_clock
+from silcorr.correlate.commensurable import comparable_metrics
 from silcorr.correlate.errors import IncomparableError, InputError
 from silcorr.correlate.identity import Difference, differences
 from silcorr.correlate.pairing import Pairs, align_audited, pair_aligned
@@ -113,7 +113,7 @@ def compare(predicted: Run, measured: Run, options: CompareOptions) -> Compariso
     """Compare two runs. Where no metric is named, one that cannot be compared is left out with a warning."""
     alignment, warnings = align_audited(predicted, measured, options.matching)
     metrics, refusals = {}, []
-    for name in options.metrics or _comparable(predicted.info, measured.info):
+    for name in options.metrics or comparable_metrics(predicted.info, measured.info):
         try:
             pairs = pair_aligned(alignment, name, options.matching)
             _check_tolerance(pairs, options.tolerance)
@@ -187,11 +187,6 @@ def misses(pairs: Pairs, chosen: Indices) -> list[Miss]:
         )
         for key, p, m, error in zip(keys, predicted, measured, percent_errors(predicted, measured), strict=True)
     ]
-
-
-def _comparable(predicted: RunInfo, measured: RunInfo) -> Sequence[str]:
-    names = common_metrics(predicted, measured)
-    return ["time", *names] if crosses_clock(predicted, measured) and "time" not in names else names
 
 
 def _check_tolerance(pairs: Pairs, tolerance: Tolerance) -> None:

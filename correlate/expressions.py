@@ -1,12 +1,8 @@
 """Users' expressions over the columns of a table: a column's name, or else DuckDB SQL."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import duckdb
 import pandas as pd
@@ -14,13 +10,13 @@ import pyarrow as pa
 
 from silcorr.correlate.cells import find_name
 from silcorr.correlate.errors import InputError, NotFoundError, quoted
-from silcorr.correlate.store.database import connect
+from silcorr.correlate.sql import Node, children, scratch_connection, syntax_tree, time_limit, unparse, walk
 
 MAX_LENGTH = 4_000
+MAX_SECONDS = 60
 _REFUSED = {"SUBQUERY": "a subquery", "STAR": "*", "WINDOW": "a window function", "PARAMETER": "a parameter"}
 _JOINS_TEXT = ("||", "concat", "concat_ws")
-
-Node = dict[str, Any]
+_UNBOUNDED = ("range", "generate_series", "repeat", "list_resize", "array_resize", "unnest")
 
 
 class ColumnTypeError(InputError):
@@ -49,9 +45,8 @@ class Expression:
         tree = _syntax_tree(text, known)
         columns: list[str] = []
         as_text, additive = set(), True
-        for node, parent in _walk(tree["statements"][0]["node"]["select_list"][0], None):
-            if node["class"] in _REFUSED:
-                raise InputError(f"{quoted(text)} holds {_REFUSED[node['class']]}. Use only the row's own columns.")
+        for node, parent in walk(tree, "class"):
+            _refuse_unsafe(text, node)
             if node["class"] != "COLUMN_REF":
                 additive = additive and node.get("function_name") in ("+", "-")
                 continue
@@ -59,23 +54,23 @@ class Expression:
             if (column := find_column(name, known)) is None:
                 raise NotFoundError.among("column", name, known)
             columns += [column] if column not in columns else []
-            as_text |= {column} if parent and _treats_as_text(parent) else set()
+            as_text |= {column} if _treats_as_text(parent) else set()
             node["column_names"] = [f"c{columns.index(column)}"]
-        sql = _scalar("SELECT json_deserialize_sql(?)", json.dumps(tree))
-        return cls(text, tuple(columns), sql, frozenset(as_text), additive)
+        return cls(text, tuple(columns), unparse(tree), frozenset(as_text), additive)
 
     def evaluate(self, frame: pd.DataFrame) -> pd.Series:
         """The value for each row of a frame that holds the expression's columns."""
         if self.sql is None:
             return frame[self.columns[0]]
         inputs = {f"c{number}": pa.array(frame[name], from_pandas=True) for number, name in enumerate(self.columns)}
-        with closing(_engine().cursor()) as connection:
+        with scratch_connection() as connection:
             connection.register("rows", pa.table({**inputs, "row": pa.nulls(len(frame), pa.int8())}))
             try:
-                values = connection.sql(f"{self.sql} FROM rows")
-                if values.types[0].id in ("decimal", "hugeint"):
-                    values = values.select("CAST(#1 AS DOUBLE)")
-                column = values.to_arrow_table().column(0)
+                with time_limit(connection, MAX_SECONDS):
+                    values = connection.sql(f"{self.sql} FROM rows")
+                    if values.types[0].id in ("decimal", "hugeint"):
+                        values = values.select("CAST(#1 AS DOUBLE)")
+                    column = values.to_arrow_table().column(0)
             except duckdb.Error as error:
                 kind = (
                     ColumnTypeError
@@ -98,23 +93,10 @@ def find_column(name: str, known: Sequence[str]) -> str | None:
     return find_name(name, known) or loose.get(re.sub(r"[\s_]+", "_", name.strip().casefold()))
 
 
-@cache
-def _engine() -> duckdb.DuckDBPyConnection:
-    return connect()
-
-
-def _scalar(query: str, argument: str) -> str:
-    with closing(_engine().cursor()) as connection:
-        return str(connection.execute(query, [argument]).fetchall()[0][0])
-
-
 def _syntax_tree(text: str, known: Sequence[str]) -> Node:
     if len(text) > MAX_LENGTH or text.count("(") > 100:
         raise InputError(f"An expression may have up to {MAX_LENGTH:,} characters and 100 brackets.")
-    try:
-        tree: Node = json.loads(_scalar("SELECT json_serialize_sql(?)", f"SELECT ({text}\n)"))
-    except RecursionError as error:
-        raise InputError(f"{quoted(text)} is nested too deeply. Simplify it.") from error
+    tree = syntax_tree(f"SELECT ({text}\n)")
     statements = tree.get("statements", [])
     query = statements[0]["node"] if len(statements) == 1 else {}
     if len(query.get("select_list", ())) != 1 or query["from_table"]["type"] != "EMPTY" or query.get("where_clause"):
@@ -126,24 +108,14 @@ def _syntax_tree(text: str, known: Sequence[str]) -> Node:
     return tree
 
 
-def _children(value: object) -> Iterator[Node]:
-    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        if isinstance(part, dict) and "class" in part:
-            yield part
-        else:
-            yield from _children(part)
-
-
-def _walk(root: Node, parent: Node | None) -> Iterator[tuple[Node, Node | None]]:
-    pending = [(root, parent)]
-    while pending:
-        node, parent = pending.pop()
-        yield node, parent
-        pending += [(child, node) for child in reversed(list(_children(node)))]
+def _refuse_unsafe(text: str, node: Node) -> None:
+    function = node.get("function_name", "").lower()
+    if refused := _REFUSED.get(node["class"]) or (function in _UNBOUNDED and f"{function}()"):
+        raise InputError(f"{quoted(text)} holds {refused}. Compute each value from the row's own columns.")
 
 
 def _treats_as_text(node: Node) -> bool:
     return node.get("function_name") in _JOINS_TEXT or any(
         child.get("literal", {}).get("kind") == "STRING" or child.get("type_name", "").upper() in ("VARCHAR", "TEXT")
-        for child in _children(node)
+        for child in children(node, "class")
     )

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from silcorr.correlate.assemble import Batch, assemble
+from silcorr.correlate.cells import find_name
 from silcorr.correlate.errors import InputError, listed
 from silcorr.correlate.run import Run, RunMeta
 
@@ -15,20 +17,30 @@ def merge(shards: Sequence[Run], name: str) -> tuple[Run, list[str]]:
     """The merged run and warnings. A workload that several shards hold gets their results as repeats."""
     _check_distinct(shards)
     stated: dict[str, Any] = {field: _agreed(shards, field) for field in _MUST_AGREE}
-    warnings = []
-    for field, what in (("tags", "tags"), ("config", "configuration settings")):
+    for field in ("tags", "config"):
         settings = [getattr(shard.info, field) for shard in shards]
         stated[field] = {k: v for k, v in settings[0].items() if all(s.get(k) == v for s in settings)}
-        if dropped := sorted({key for s in settings for key in s} - set(stated[field])):
-            warnings.append(f"These {what} differ between the shards and are left out: {listed(dropped)}.")
+    warnings = []
+    if varying := sorted({tag for shard in shards for tag in shard.info.tags} - set(stated["tags"])):
+        warnings.append(f"Tags that differ between the shards became conditions of their results: {listed(varying)}.")
+    if dropped := sorted({setting for shard in shards for setting in shard.info.config} - set(stated["config"])):
+        warnings.append(f"The shards were configured differently. These settings are left out: {listed(dropped)}.")
     times = [shard.info.at for shard in shards if shard.info.at]
     ordered = sorted(shards, key=lambda shard: shard.name)
     meta = RunMeta(name=name, at=max(times, default=None), parents=[s.name for s in ordered], **stated)
     formats = ",".join(sorted({shard.info.format for shard in shards if shard.info.format}))
-    run = assemble(meta, [Batch.from_run(shard) for shard in ordered], format=formats or None)
+    run = assemble(meta, [_batch(shard, varying) for shard in ordered], format=formats or None)
     if overlap := sum(len(shard.workloads) for shard in shards) - len(run.workloads):
         warnings.append(f"The shards overlap in {overlap:,} workloads. Those results now count as repeats.")
     return run, warnings
+
+
+def _batch(shard: Run, tags: list[str]) -> Batch:
+    """A shard's results, with some of its tags, such as the board, as their conditions."""
+    batch = Batch.from_run(shard)
+    added = {tag: shard.info.tags.get(tag) for tag in tags if not find_name(tag, shard.info.conditions)}
+    conditions = batch.conditions.reset_index(drop=True).reindex(range(len(batch.keys))).assign(**added)
+    return replace(batch, conditions=conditions)
 
 
 def _check_distinct(shards: Sequence[Run]) -> None:

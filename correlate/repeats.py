@@ -30,12 +30,20 @@ class Reduced:
 
 def reduce_metric(run: Run, metric: str, ids: Indices | None = None, count: int | None = None) -> Reduced:
     """Reduce a metric by workload, or by `ids`, which gives each workload one of `count` shared numbers."""
+    groups, values = usable_results(run, metric)
+    return reduce_groups(groups if ids is None else ids[groups], values, len(run.workloads) if count is None else count)
+
+
+def usable_rows(run: Run, metric: str) -> np.ndarray:
+    """Which of the run's results are usable values of a metric."""
     results = run.results
-    usable = ((results["metric"] == metric) & results["status"].isin(USABLE)).to_numpy()
-    usable = usable & np.isfinite(results["value"].to_numpy())
-    groups = results["workload"].to_numpy()[usable]
-    size = len(run.workloads) if count is None else count
-    return reduce_groups(groups if ids is None else ids[groups], results["value"].to_numpy()[usable], size)
+    return np.asarray((results["metric"] == metric) & results["status"].isin(USABLE) & np.isfinite(results["value"]))
+
+
+def usable_results(run: Run, metric: str) -> tuple[Indices, Floats]:
+    """The workload and the value of each usable result of a metric."""
+    usable = usable_rows(run, metric)
+    return run.results["workload"].to_numpy()[usable], run.results["value"].to_numpy()[usable]
 
 
 def reduce_groups(groups: Indices, values: Floats, count: int) -> Reduced:

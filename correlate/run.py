@@ -6,17 +6,20 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from silcorr.correlate import cells
 from silcorr.correlate.cells import Indices
-from silcorr.correlate.metrics import Metric
+from silcorr.correlate.metrics import CANONICAL_UNITS, Metric
 from silcorr.correlate.records import Frame, Record
 
 Source = Literal["model", "rtl", "emulation", "silicon"]
 Status = Literal["ok", "unknown", "failed", "missing"]
 STATUS = pd.CategoricalDtype(get_args(Status))
 USABLE = ("ok", "unknown")
+MAX_COLUMNS = 5_000
+LARGEST_VALUE = 1e150  # so that squares and products of values stay finite
+_CORRECTED = {"low", "high", "in_domain"}
 
 
 def _name(text: str) -> str:
@@ -26,6 +29,8 @@ def _name(text: str) -> str:
 
 
 def _utc(moment: datetime) -> datetime:
+    if not 1900 < moment.year < 9000:
+        raise ValueError("the year is out of range")
     return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
 
 
@@ -97,6 +102,17 @@ RESULT_COLUMNS: dict[str, Any] = {
 }
 
 
+def _verify_layout(info: RunInfo, columns: set[str]) -> None:
+    names = [name.casefold() for name in info.key + info.features]
+    if len(set(names)) < len(names) or len(names) + len(info.conditions) > MAX_COLUMNS:
+        raise ValueError(f"a run has up to {MAX_COLUMNS:,} keys, features and conditions, each with its own name")
+    if columns & _CORRECTED != (_CORRECTED if info.correction else set()):
+        raise ValueError("corrected runs, and no others, have low, high and in_domain")
+    for name, metric in info.metrics.items():
+        if metric.unit != CANONICAL_UNITS.get(name, metric.unit):
+            raise ValueError(f"{name} is given in its base unit, {CANONICAL_UNITS[name]!r}")
+
+
 class Run(Record):
     """A run with its rows. Make one with `silcorr.correlate.assemble`, or load one from the store."""
 
@@ -112,7 +128,10 @@ class Run(Record):
     @classmethod
     def _as_text(cls, frame: pd.DataFrame) -> pd.DataFrame:
         is_text = all(isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes)
-        return frame if is_text else cells.canonical_frame(frame)
+        try:
+            return frame if is_text else cells.canonical_frame(frame)
+        except TypeError as error:
+            raise ValueError("a cell is text or a number") from error
 
     @field_validator("results")
     @classmethod
@@ -122,6 +141,9 @@ class Run(Record):
         if not frame["status"].isin(STATUS.categories).all():
             raise ValueError(f"a status is one of {', '.join(STATUS.categories)}")
         try:
+            for name in {"workload", "condition"} & set(frame):
+                if frame[name].dtype != "int32" and (frame[name].astype("int32") != frame[name]).any():
+                    raise ValueError(f"{name} is a row's number")
             return frame.astype({name: RESULT_COLUMNS[name] for name in frame})
         except (TypeError, OverflowError) as error:
             raise ValueError(str(error)) from error
@@ -139,6 +161,18 @@ class Run(Record):
                 raise ValueError(f"a result refers to a {name} that the run lacks")
         if bool(info.conditions) != ("condition" in results):
             raise ValueError("the results and the run's description disagree about conditions")
+        return self
+
+    @model_validator(mode="after")
+    def _sound_if_received(self, validation: ValidationInfo) -> Self:
+        """What `assemble` and the checks ensure in this process must be verified of a run that comes as JSON."""
+        if validation.mode == "json":
+            _verify_layout(self.info, set(self.results))
+            keys = self.workloads[self.info.key]
+            if self.results.empty or keys.isna().any(axis=None) or len(cells.distinct_rows(keys)[1]) < len(keys):
+                raise ValueError("a run has results, and each workload a whole key of its own")
+            unusable = self.results["status"].isin(USABLE) & ~(self.results["value"].abs() <= LARGEST_VALUE)
+            self.results.loc[unusable, "status"] = "failed"
         return self
 
     @property

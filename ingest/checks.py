@@ -12,12 +12,11 @@ from silcorr.correlate.cells import Indices
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record
 from silcorr.correlate.repeats import reduce_metric
-from silcorr.correlate.run import USABLE, Run
+from silcorr.correlate.run import LARGEST_VALUE, USABLE, Run
 from silcorr.ingest.expectations import Expectation, Outcome, validate
 
 _POSITIVE = ("time", "cycles", "ipc", "power", "throughput")
 _NOT_NEGATIVE = ("instructions", "energy", "flops", "bytes")
-_LARGEST = 1e150  # so that squares and products of values stay finite
 _BETWEEN = "expect_column_values_to_be_between"
 
 Action = Literal["fail", "warn", "refuse"]
@@ -122,14 +121,14 @@ def _bound_checks(run: Run) -> list[_Check]:
         *(([name], f"{name} must be positive and finite", {"min_value": 0, "strict_min": True}) for name in _POSITIVE),
         *(([name], f"{name} must be finite and not negative", {"min_value": 0}) for name in _NOT_NEGATIVE),
         (shares, "a utilisation must be from 0 to 100%", {"min_value": 0, "max_value": 100}),
-        (others, "a value must be finite", {"min_value": -_LARGEST}),
+        (others, "a value must be finite", {"min_value": -LARGEST_VALUE}),
     ]
     checks = []
     for metrics, problem, limits in bounds:
         if set(metrics) & set(run.info.metrics):
             rows, values = _usable(run, metrics)
             checks.append(
-                _Check(Expectation(_BETWEEN, values, {"max_value": _LARGEST, **limits}), rows, problem, "fail")
+                _Check(Expectation(_BETWEEN, values, {"max_value": LARGEST_VALUE, **limits}), rows, problem, "fail")
             )
     return checks
 

@@ -39,20 +39,20 @@ class RunEntry(Record):
 
 def list_runs(connection: DuckDBPyConnection, selector: str | None = None) -> list[RunEntry]:
     """The runs, oldest first, withdrawn and corrected ones included. `selector` is like ``source=rtl,board=7``."""
-    return _entries(connection, *_condition(selector))
+    return entries(connection, *selector_condition(selector))
 
 
-def selectable_runs(connection: DuckDBPyConnection, selector: str) -> list[RunEntry]:
+def selectable_runs(connection: DuckDBPyConnection, selector: str, *, last: int | None = None) -> list[RunEntry]:
     """The runs that a selector can choose, oldest first: neither withdrawn nor corrected."""
-    condition, values = _condition(selector)
-    return _entries(connection, f"{condition} AND withdrawn IS NULL AND NOT corrected", values)
+    condition, values = selector_condition(selector)
+    return entries(connection, f"{condition} AND withdrawn IS NULL AND NOT corrected", values, last=last)
 
 
 def find_run(connection: DuckDBPyConnection, reference: str) -> RunEntry | None:
     """The run of that name, or else the latest that the selector chooses."""
-    found = _entries(connection, "name = ?", [reference])
+    found = entries(connection, "name = ?", [reference])
     if not found and is_selector(reference):
-        found = selectable_runs(connection, reference)
+        found = selectable_runs(connection, reference, last=1)
     return found[-1] if found else None
 
 
@@ -72,7 +72,7 @@ def set_withdrawn(connection: DuckDBPyConnection, name: str, reason: str | None)
     """Withdraw the run of that name with a reason, or restore it with None."""
     if reason is not None and not reason.strip():
         raise InputError("Say why the run is withdrawn, with --reason.")
-    found = _entries(connection, "name = ?", [name])
+    found = entries(connection, "name = ?", [name])
     if not found:
         raise NotFoundError.among("run", name, (entry.name for entry in reversed(list_runs(connection))))
     if found[0].withdrawn != reason:
@@ -88,7 +88,8 @@ def is_selector(text: str) -> bool:
     return all("=" in part for part in text.split(","))
 
 
-def _condition(selector: str | None) -> tuple[str, list[Any]]:
+def selector_condition(selector: str | None) -> tuple[str, list[Any]]:
+    """A selector as an SQL condition on `store.run_states`, and the values of its parameters."""
     if selector and not is_selector(selector):
         raise InputError(f"{selector!r} is not a selector. Write it like source=rtl,revision=B.")
     clauses, values = ["true"], []
@@ -103,9 +104,12 @@ def _condition(selector: str | None) -> tuple[str, list[Any]]:
     return " AND ".join(clauses), values
 
 
-def _entries(connection: DuckDBPyConnection, condition: str, values: list[Any]) -> list[RunEntry]:
+def entries(
+    connection: DuckDBPyConnection, condition: str, values: list[Any], *, last: int | None = None, skip: int = 0
+) -> list[RunEntry]:
+    """The runs that meet an SQL condition, oldest first: the `last` newest, after skipping the `skip` newest."""
     names = list(RunEntry.model_fields)
     columns = ", ".join("made_at" if name == "at" else name for name in names)
-    query = f"SELECT {columns} FROM store.run_states WHERE {condition} ORDER BY made_at, id"
-    rows = connection.execute(query, values).fetchall()
-    return [RunEntry(**dict(zip(names, row, strict=True))) for row in rows]
+    query = f"SELECT {columns} FROM store.run_states WHERE {condition} ORDER BY made_at DESC, id DESC LIMIT ? OFFSET ?"
+    rows = connection.execute(query, [*values, last, skip]).fetchall()
+    return [RunEntry(**dict(zip(names, row, strict=True))) for row in reversed(rows)]

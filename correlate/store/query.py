@@ -1,7 +1,6 @@
 """Users' own read-only SQL."""
 
 import json
-import threading
 from typing import Any
 
 import duckdb
@@ -9,8 +8,11 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 from pydantic_core import to_json
 
-from silcorr.correlate.errors import InputError
+from silcorr.correlate.errors import InputError, quoted
 from silcorr.correlate.records import Result
+from silcorr.correlate.sql import syntax_tree, time_limit, walk
+
+_TABLE_FUNCTIONS = ("range", "generate_series", "unnest", "json_each", "json_tree", "duckdb_views", "duckdb_columns")
 
 
 class QueryResult(Result):
@@ -28,20 +30,30 @@ def run_query(
     connection: DuckDBPyConnection, query: str, *, seconds: float | None = None, max_rows: int | None = None
 ) -> QueryResult:
     """Run one SELECT statement, within a limit of time and of rows if they are given."""
-    timer = threading.Timer(seconds or threading.TIMEOUT_MAX, connection.interrupt)
-    timer.daemon = True
-    timer.start()
     try:
-        statements = connection.extract_statements(query)
-        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
-            raise InputError("The database is read-only here: give exactly one SELECT statement.")
-        return _fetch(connection.sql(query), max_rows)
-    except duckdb.InterruptException as error:
-        raise InputError(f"The query was stopped at its limit of {seconds:g} seconds. Narrow it.") from error
+        _check_reads_only_views(query)
+        with time_limit(connection, seconds):
+            return _fetch(connection.sql(query), max_rows)
     except duckdb.Error as error:
         raise InputError(f"The query failed: {error}\n`silcorr sql 'SHOW TABLES'` lists the views.") from error
-    finally:
-        timer.cancel()
+
+
+def _check_reads_only_views(query: str) -> None:
+    """A sealed connection still lets SQL read the database's own file, or force a checkpoint."""
+    tree = syntax_tree(query)
+    if tree.get("error_type") == "parser":
+        raise InputError(f"The query is not valid SQL: {tree['error_message']}")
+    if len(tree.get("statements", ())) != 1:
+        raise InputError("The database is read-only here: give exactly one SELECT statement.")
+    for node, _ in walk(tree, "type"):
+        if node["type"] == "TABLE_FUNCTION":
+            name = node["function"].get("function_name", "")
+            allowed = name.lower() in _TABLE_FUNCTIONS
+        else:
+            name = node.get("table_name", "")
+            allowed = not set(name) & set("/\\.")
+        if not allowed:
+            raise InputError(f"A query reads the database's views, not {quoted(name)}. `SHOW TABLES` lists them.")
 
 
 def _fetch(relation: duckdb.DuckDBPyRelation, max_rows: int | None) -> QueryResult:

@@ -38,7 +38,9 @@ def find_header(head: Sequence[GridRow]) -> int | None:
     ]
     first_data = next((p for p, (_, c) in enumerate(head) if _has_number(c) and _fullness(c) >= needed), len(head))
     naming = [p for p in wordy if _names_metric(head[p][1]) and (p < first_data or p < len(head) / 2)]
-    return next(iter(naming + [position for position in wordy if position < first_data]), None)
+    above = first_data - 1  # a header that is narrower than its rows: they are refused, rather than it ignored
+    narrow = [above] if above >= 0 and len(head[above][1]) > 1 and _names_metric(head[above][1]) else []
+    return next(iter(naming + [position for position in wordy if position < first_data] + narrow), None)
 
 
 def usual_width(head: Sequence[GridRow]) -> int:

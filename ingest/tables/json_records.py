@@ -25,19 +25,31 @@ def read_json(name: str, text: str, sheet: str | None) -> Table:
     values = list(_values(name, text))
     if len(values) == 1:
         values = list(enumerate(_records(name, values[0][1], sheet), start=1))
+    spellings: dict[str, str] = {}
     columns: dict[str, None] = {}
     records = []
     for line, value in values:
         if not isinstance(value, dict):
             raise InputError.at(name, line, f"{quoted(value)} is not a record. Write each as a JSON object.")
         records.append((line, record := dict(_flatten(name, line, value, ""))))
-        columns |= dict.fromkeys(record)
-        check_width(name, len(columns))
+        if not record.keys() <= columns.keys():
+            _adopt_names(record, columns, spellings)
+            check_width(name, len(columns))
     if not columns:
         raise InputError.at(name, None, "there are no records. Check that the export or the run finished.")
     table = from_rows(name, list(columns), ((line, [record.get(c) for c in columns]) for line, record in records))
     has_fractions = any(isinstance(cell, _Fraction) for _, record in records for cell in record.values())
     return replace(table, decimal="point" if has_fractions else None)
+
+
+def _adopt_names(record: dict[str, Any], columns: dict[str, None], spellings: dict[str, str]) -> None:
+    """Add the record's new columns. A known one in another letter case takes the known spelling."""
+    for key in list(record):
+        known = spellings.setdefault(key.casefold(), key)
+        if key not in columns and known not in record:
+            record[known] = record.pop(key)
+        else:
+            columns[key] = None
 
 
 def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
@@ -68,6 +80,8 @@ def _records(name: str, document: Any, sheet: str | None) -> list[Any]:
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
     if parts and all(isinstance(part, dict) for part in parts):
+        if all(list(part) == [str(row) for row in range(len(parts[0]))] for part in parts):  # as pandas writes it
+            return [{column: part[row] for column, part in document.items()} for row in parts[0]]
         return [{"workload": key, **record} for key, record in document.items()]
     return [document]
 

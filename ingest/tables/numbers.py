@@ -1,9 +1,11 @@
 """Reads cells as numbers, however they are spelled, and refuses to guess where a spelling has two readings."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from silcorr.correlate.cells import NUMBER, Floats
 from silcorr.correlate.errors import quoted
@@ -88,11 +90,15 @@ def read_numbers(table: Table, column: str, *, is_count: bool = False, allow_uni
             text, units = parts[0].fillna(text), parts[1] if parts[1].notna().any() else None
     mark, group = _MARKS[_decimal_style(table, column, text, is_count)]
     plain = text.str.replace(rf"[{group} '+]", "", regex=True).str.replace(mark, ".", regex=False)
-    is_whole = (plain.isna() | plain.str.fullmatch(r"-?[0-9]{1,18}")).all()
-    values = (
-        plain.astype("int64[pyarrow]").astype("Int64") if is_whole else plain.astype("float64[pyarrow]").astype(float)
-    )
-    return Numbers(values, failed, units)
+    return Numbers(_converted(plain), failed, units)
+
+
+def _converted(plain: pd.Series) -> pd.Series:
+    """Integers stay integers: as floats, two timestamps in nanoseconds would lose their difference."""
+    if (plain.isna() | plain.str.fullmatch("-?[0-9]+")).all():
+        with suppress(pa.ArrowInvalid):
+            return plain.astype("int64[pyarrow]").astype("Int64")
+    return plain.astype("float64[pyarrow]").astype(float)
 
 
 def mostly_numbers(column: pd.Series) -> bool:

@@ -7,9 +7,9 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from silcorr.correlate.assemble import MAX_COLUMNS
 from silcorr.correlate.cells import Indices
 from silcorr.correlate.errors import InputError
+from silcorr.correlate.run import MAX_COLUMNS
 
 Row = tuple[int, Sequence[str | None]]
 """A line number and the cells on it."""

@@ -23,6 +23,7 @@ class StoreRun(Request[Stored]):
 
     operation = "store-run"
     writes = True
+    repeatable = True
     run: Run
 
     def execute(self, database: Database) -> Stored:
@@ -46,6 +47,7 @@ class MergeRuns(Request[Stored]):
 
     operation = "merge"
     writes = True
+    repeatable = True
     shards: list[str]
     run: Name
 
@@ -61,6 +63,7 @@ class SetWithdrawn(Request[RunState]):
 
     operation = "set-withdrawn"
     writes = True
+    repeatable = True
     run: str
     reason: str | None
 
