@@ -1,0 +1,196 @@
+import pandas as pd
+import pytest
+
+from silcorr import InputError
+from silcorr.ingest.tables import pattern
+from silcorr.ingest.tables.headers import read_header
+
+
+@pytest.fixture
+def ingest(workspace, write):
+    def ingest(content, name="a.csv", **options):
+        stored = workspace.ingest(write(name, content), run="r", source="rtl", **options)
+        return stored, workspace.export("r")
+
+    return ingest
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "metric"),
+    [
+        ("avg_ms", "ms", "time"),
+        ("Time (us)", "us", "time"),
+        ("DurationNs", "Ns", "time"),
+        ("time_s", "s", "time"),
+        ("latency [ns]", "ns", "time"),
+        ("us", "us", "time"),
+        ("total_cycles", "cycles", "cycles"),
+        ("Energy (uJ)", "uJ", "energy"),
+        ("power_w", "w", "power"),
+        ("tflops", "tflops", "throughput"),
+        ("bytes_per_second", "bytes/second", "throughput"),
+        ("latency", None, "time"),
+        ("prob.S", None, None),
+        ("kernel_w", None, None),
+        ("tokens_per_ms", None, None),
+    ],
+)
+def test_headers(name, unit, metric):
+    assert (read_header(name).unit, read_header(name).metric) == (unit, metric)
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "metrics"),
+    [
+        ("M,N,K,us,tflops\n1,2,3,4.5,6\n", ["M", "N", "K"], ["time", "throughput"]),
+        ("test,seed,cycles,stall_cycles,host_ms\na,1,9,2,7\na,2,9,2,8\n", ["test"], ["cycles", "stall_cycles"]),
+        ("kernel,unroll,cycles\na,1,9\na,2,8\n", ["kernel", "unroll"], ["cycles"]),
+        ("kernel,flops,time_us\na,100,9\nb,200,8\n", ["kernel"], ["time", "flops"]),
+        ("bytes,time_us\n100,9\n200,8\n", ["bytes"], ["time"]),
+        ("scenario,instructions,IPC\na,5,0.5\n", ["scenario"], ["instructions", "ipc"]),
+    ],
+)
+def test_obvious_columns(ingest, content, key, metrics):
+    stored, _ = ingest(content)
+    assert (stored.key, stored.metrics) == (key, metrics)
+
+
+@pytest.mark.parametrize(
+    ("content", "doubt"),
+    [
+        ("kernel,model_cycles,rtl_cycles\na,1,2\n", "cycles could be any of model_cycles, rtl_cycles"),
+        ("my kernel,latency\na,1\n", "'latency' has no unit"),
+        ("kernel,score\na,1\n", "no column is named like a metric"),
+        ("kernel,ratio,cycles\na,0.5,1\na,0.7,2\n", "ratio could be keys or results"),
+    ],
+)
+def test_doubtful_columns_get_a_command_that_works(cli, write, content, doubt):
+    message = cli("ingest --run r --source rtl --tag 'a=b c'", write("a b.csv", content), status=2).err
+    assert doubt in message
+    assert "The columns are: " + content.split("\n")[0].replace(",", ", ") in message
+    cli(message.splitlines()[-1].strip().removeprefix("silcorr"))
+    assert cli("runs --json").json["runs"][0]["tags"] == {"a": "b c"}
+
+
+@pytest.mark.parametrize(
+    ("metric", "value", "warning"),
+    [
+        ("time:ms=raw", 8e-3, None),
+        ("time=end_ns - start_ns", 3e-9, None),
+        ("end_ns", 5e-9, None),
+        ("time:us=raw / end_ns", 1.6e-6, None),
+        ("time:us=end_ns", 5e-6, "though its name says ns"),
+        ("time=raw", 8, "no stated unit"),
+        ("traffic:KiB=raw", 8192, None),
+    ],
+)
+def test_units_come_from_the_option_or_the_header(ingest, metric, value, warning):
+    stored, table = ingest("kernel,raw,start_ns,end_ns\na,8,2,5\n", key="kernel", metric=metric)
+    assert table["value"].item() == pytest.approx(value)
+    assert warning in stored.warnings[0] if warning else not stored.warnings
+
+
+def test_a_unit_of_another_kind_is_refused(ingest):
+    with pytest.raises(InputError, match="'J' is not a unit of time"):
+        ingest("kernel,raw\na,8\n", metric="time:J=raw")
+
+
+def test_timestamps_subtract_exactly(ingest):
+    _, table = ingest("kernel,a,b\nx,1777144890512207301,1777144890512207308\n", key="kernel", metric="cycles=b - a")
+    assert table["value"].item() == 7
+
+
+@pytest.mark.parametrize("metric", ["cycles=cycles", "cycles=cycles * 1"])
+def test_failed_and_empty_results_are_counted_and_never_zero(ingest, metric):
+    stored, table = ingest("kernel,cycles\na,5\nb,\nc,n/a\nd,TIMEOUT\ne,inf\nf,0\ng,-1\n", metric=metric)
+    assert table["status"].tolist() == ["ok", "missing", "missing", "failed", "failed", "failed", "failed"]
+    assert table["value"].isna().tolist() == [False, True, True, True, True, False, False]
+    assert (stored.results, stored.failed, stored.missing) == (7, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "statuses"),
+    [
+        ({}, ["ok", "failed", "unknown"]),
+        ({"status": "code = 0"}, ["failed", "ok", "ok"]),
+        ({"status": "true"}, ["ok"] * 3),
+    ],
+)
+def test_verdicts(ingest, options, statuses):
+    _, table = ingest("test,cycles,Result,code\na,5,PASS,1\nb,6,Fail,0\nc,7,,0\n", key="test", **options)
+    assert table["status"].tolist() == statuses
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [("size > 9", ["b"]), ("version = '1.10'", ["a"]), ("version = 1.1", ["a", "b"]), ("kernel LIKE 'b%'", ["b"])],
+)
+def test_where_reads_a_column_as_it_is_used(ingest, where, kept):
+    content = "kernel,size,version,cycles\na,9,1.10,1\nb,10,1.1,2\nc,1,2,oops\n"
+    assert ingest(content, key="kernel", where=where)[1]["kernel"].tolist() == kept
+
+
+def test_a_bad_cell_in_an_expression_is_located(ingest):
+    with pytest.raises(InputError, match="line 4: column 'a' holds 'ten'"):
+        ingest("kernel,a,b\nx,9,1\ny,10,2\nz,ten,3\n", key="kernel", metric="cycles=greatest(a, b)")
+
+
+def test_keys_from_expressions_keep_their_text(ingest):
+    options = {"key": ["id=name || '@' || version", "file=parse_filename(filename)"], "metric": "cycles"}
+    _, table = ingest("name,version,cycles\na,1.10,1\nb,007,2\n", **options)
+    assert table[["id", "file"]].to_numpy().tolist() == [["a@1.10", "a.csv"], ["b@007", "a.csv"]]
+
+
+def test_shapes_are_not_mistaken_for_numbers(ingest):
+    assert ingest('shape,cycles\n"128,128",1\n"256,256",2\n')[1]["shape"].tolist() == ["128,128", "256,256"]
+
+
+def test_conditions_may_differ_between_repeats_and_features_may_not(ingest):
+    content = "kernel,board,cycles\na,1,100\na,2,101\n"
+    with pytest.raises(InputError, match="'board' is both '1' and '2' for the workload a"):
+        ingest(content, key="kernel", feature="board")
+    stored, table = ingest(content, key="kernel", condition="board")
+    assert (stored.workloads, table["board"].tolist()) == (1, ["1", "2"])
+
+
+def test_a_file_that_names_no_workload(ingest):
+    assert ingest("cycles\n5\n", workload="boot")[1]["workload"].tolist() == ["boot"]
+
+
+def test_long_form(ingest):
+    _, table = ingest("kernel,Metric,Value,Unit\na,time,5,us\nb,Time,7,ms\na,misses,3,\n")
+    assert table[["metric", "value", "unit"]].to_numpy().tolist() == [
+        ["time", 5e-6, "s"],
+        ["time", 7e-3, "s"],
+        ["misses", 3, ""],
+    ]
+
+
+@pytest.mark.parametrize(
+    "expression", [r"(?P<test>\w+) took (?P<cycles>[\d,]+)", r"start (?<test>\w+)\n.* took (?<cycles>[\d,]+)"]
+)
+def test_patterns(ingest, expression):
+    log = "boot\r\nstart a\r\n\x1b[32ma took 1,500\x1b[0m\r\nstart b\r\nb took 7\r\n"
+    stored, table = ingest(log, "sim.log", pattern=expression)
+    assert (stored.format, table[["test", "value"]].to_numpy().tolist()) == ("pattern", [["a", 1500], ["b", 7]])
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("(?P<a>", "not a valid regular"),
+        (r"(\d+)", "named groups"),
+        ("(?P<cycles>z)", "--pattern"),
+        ("(?P<a>(a|aa)+)$", "took more"),
+    ],
+)
+def test_bad_patterns(ingest, monkeypatch, expression, message):
+    monkeypatch.setattr(pattern, "TIMEOUT_SECONDS", 0.05)
+    with pytest.raises(InputError, match=message):
+        ingest("a" * 80 + "!\n", "sim.log", pattern=expression)
+
+
+def test_frames_with_a_named_index(workspace):
+    frame = pd.DataFrame({"kernel": ["a", "b"], "time_ms": [1.5, None]}).set_index("kernel")
+    stored = workspace.ingest(frame, run="r", source="model")
+    assert (stored.key, stored.missing, workspace.export("r")["value"][0]) == (["kernel"], 1, 0.0015)
