@@ -1,7 +1,72 @@
-"""Requests and methods for the reference NPU."""
+"""Simulating the reference NPU."""
 
-from silcorr.workspace.base import WorkspaceBase
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from silcorr.correlate.cells import require_name
+from silcorr.correlate.executors import open_executor
+from silcorr.correlate.run import Run
+from silcorr.correlate.store.receipts import Stored
+from silcorr.hw.npu.commands import ProgramError
+from silcorr.hw.npu.runs import SimulateOptions, choose_workloads, rtl_run
+from silcorr.hw.npu.spec import CLOCK_HZ, DESIGN, REVISIONS
+from silcorr.ingest.checks import check_run
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.tables.reading import read_table
+from silcorr.ingest.tables.table import from_frame
+from silcorr.workspace.base import RunLike, WorkspaceBase
+from silcorr.workspace.runs import ExportRun, StoreRun
 
 
 class NpuMethods(WorkspaceBase):
     """Methods for the reference NPU."""
+
+    def simulate(
+        self,
+        workloads: RunLike | None = None,
+        *,
+        run: str,
+        revision: str = "A",
+        count: int | None = None,
+        seed: int = 0,
+        split: str | None = None,
+        recorded: bool = False,
+        waves: str | Path | None = None,
+        max_cycles: int | None = None,
+        tag: Mapping[str, str] | Sequence[str] | None = None,
+        at: str | datetime | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> Stored:
+        """Simulate the reference NPU's RTL, and store its cycles and counters as a run.
+
+        `workloads` is a run, a file or a frame with the column `program`, or `m`, `n`, `k` and perhaps `tile`.
+        Without it, `count` seeded programs are run. With `recorded`, the results that ship with silcorr are stored.
+        """
+        revision = require_name("revision", revision, REVISIONS)
+        stated = IngestOptions(source="rtl", design=DESIGN, revision=revision, clock=f"{CLOCK_HZ:g}Hz")
+        meta = stated.overridden({"tag": tag, "at": at}).meta(run)
+        limit = {} if max_cycles is None else {"max_cycles": max_cycles}
+        options = SimulateOptions.checked(
+            revision=revision, count=count, seed=seed, split=split, recorded=recorded, waves=waves, **limit
+        )
+        key = choose_workloads(None, options) if workloads is None else self._npu_workloads(workloads, options)
+        with open_executor(workers, scheduler) as executor:
+            simulated, failures = rtl_run(meta, key, options, executor)
+        checked, warnings = check_run(simulated, self.settings.checks)
+        return self._backend.send(StoreRun(run=checked)).warned(failures + warnings)
+
+    def _npu_workloads(self, given: RunLike, options: SimulateOptions) -> pd.DataFrame:
+        if isinstance(given, Run):
+            return choose_workloads(given.workloads, options)
+        if isinstance(given, str) and not self._is_file(given):
+            return choose_workloads(self._backend.send(ExportRun(run=given)).table, options)
+        is_frame = isinstance(given, pd.DataFrame)
+        table = from_frame("the frame", given) if is_frame else read_table(Path(given), IngestOptions())[1]
+        try:
+            return choose_workloads(table.cells, options)
+        except ProgramError as error:
+            raise table.error(error.row, error.problem) from error
