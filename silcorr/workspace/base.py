@@ -9,6 +9,7 @@ import pandas as pd
 
 from silcorr.correlate.accuracy import Tolerance
 from silcorr.correlate.alignment import Matching
+from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Result
 from silcorr.correlate.run import Run, Source
 from silcorr.correlate.store.catalogue import find_run
@@ -36,6 +37,13 @@ def locate(db: str | Path | None) -> Path | str:
     """The database's file, or its server's URL: `db`, then ``$SILCORR_DB``, then ``silcorr.duckdb``."""
     location = db or os.environ.get("SILCORR_DB") or "silcorr.duckdb"
     return location if isinstance(location, str) and "://" in location else Path(location).expanduser()
+
+
+def local_file(db: str | Path | None, command: str) -> Path:
+    """Like `locate`, for a command that must run where the file is."""
+    if isinstance(location := locate(db), Path):
+        return location
+    raise InputError(f"`silcorr {command}` runs on the server's machine. Give --db the database's file, not a URL.")
 
 
 class Existence(Result):

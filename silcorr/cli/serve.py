@@ -1,0 +1,46 @@
+"""silcorr serve"""
+
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8750,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The address to listen at. Any but loopback needs tokens.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Another name that clients use. Needs tokens. Repeatable.")
+    ] = None,
+    max_upload: Annotated[int, typer.Option(metavar="MIB", help="The largest request, in MiB.")] = 256,
+    query_seconds: Annotated[float, typer.Option(metavar="S", help="The longest that an SQL query may run.")] = 30,
+    query_rows: Annotated[int, typer.Option(metavar="N", help="The most rows that one may give.")] = 1_000_000,
+) -> None:
+    """Serve the database to a team: pages for browsers, and an API for --db URL.
+
+    \b
+    Example: silcorr serve --port 8750
+    """
+    from silcorr.server.serving import open_server
+    from silcorr.server.site import Limits
+    from silcorr.workspace.base import local_file
+
+    path = local_file(context.obj.db, "serve")
+    limits = Limits.checked(max_upload=max_upload, query_seconds=query_seconds, query_rows=query_rows)
+    with (
+        suppress(KeyboardInterrupt),
+        open_server(
+            path, limits, host=host, port=port, allowed_hosts=allow_host or (), settings=context.obj.settings, log=True
+        ) as server,
+    ):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too leaves the file closed and whole
+        audience = "holders of a token" if server.site.access.needs_token else "every user of this machine"
+        typer.echo(f"Serving {path} to {audience} at {server.url}")
+        server.run()

@@ -1,0 +1,98 @@
+"""Who may ask what: known host names, no cross-site writes, and tokens."""
+
+import hmac
+import ipaddress
+import secrets
+import socket
+from collections.abc import Sequence
+
+from fastapi import HTTPException, Request
+
+from silcorr.correlate.errors import InputError, quoted
+from silcorr.server.tokens import Scope, Token, TokenFile
+
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+class Access:
+    """The rules of one server. It is open only on loopback, under its own names, and while no token was ever made."""
+
+    def __init__(self, tokens: TokenFile, host: str, allowed_hosts: Sequence[str] = ()) -> None:
+        self.tokens = tokens
+        self._names = {_host_name(name) for name in (*_LOOPBACK_NAMES, host, *allowed_hosts)}
+        if not _is_loopback(host):
+            self._names.add(socket.gethostname().lower())
+        outside = [name for name in (host, *allowed_hosts) if not _is_loopback(name)]
+        if not tokens.read() and outside:
+            raise InputError(
+                f"Other machines could reach a server at {quoted(outside[0])}, so it needs tokens. "
+                "Make one first, with the same --db: silcorr token add NAME --scope write"
+            )
+        self._closed = tokens.path.exists()
+        self._session_key = secrets.token_bytes(32)
+
+    @property
+    def needs_token(self) -> bool:
+        """Whether callers must show a token. Once they must, deleting the file does not open the server."""
+        self._closed = self._closed or self.tokens.path.exists()
+        return self._closed
+
+    def check_origin(self, request: Request) -> None:
+        """Refuse what another site could make a browser send, directly or by pointing its own name at us."""
+        host = request.headers.get("host", "")
+        if _host_name(host) not in self._names:
+            raise HTTPException(421, f"This server does not go by {quoted(host)}. Start it with --allow-host NAME.")
+        if request.method not in ("GET", "HEAD") and _is_cross_site(request):
+            raise HTTPException(403, "A page of another site may not send requests to this server.")
+
+    def require(self, request: Request, scope: Scope) -> None:
+        """Refuse a request to the API unless its bearer token has the scope. A browser's cookie does not count."""
+        if not self.needs_token:
+            return
+        token = self._bearer(request)
+        if token is None:
+            message = "The server needs a valid token. Set $SILCORR_TOKEN to one from `silcorr token add`."
+            raise HTTPException(401, message, headers={"WWW-Authenticate": "Bearer"})
+        if scope == "write" and token.scope != "write":
+            raise HTTPException(403, f"The token {token.name!r} may only read. Use one made with --scope write.")
+
+    def may_view(self, request: Request) -> bool:
+        """Whether the caller may see pages."""
+        if not self.needs_token or self._bearer(request):
+            return True
+        given = request.cookies.get(cookie_name(request), "").encode()
+        return any(hmac.compare_digest(self.session(token).encode(), given) for token in self.tokens.read())
+
+    def session(self, token: Token) -> str:
+        """A browser's proof that it signed in. It hides the token, and ends with it or with this process."""
+        return hmac.new(self._session_key, token.sha256.encode(), "sha256").hexdigest()
+
+    def _bearer(self, request: Request) -> Token | None:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        return self.tokens.find(secret.strip()) if scheme.lower() == "bearer" else None
+
+
+def cookie_name(request: Request) -> str:
+    """The session cookie's name. It holds the port, because the servers of one machine share their cookies."""
+    return f"silcorr-{request.scope['server'][1]}"
+
+
+def _host_name(address: str) -> str:
+    """A name or an address in lower case, without its port or brackets."""
+    if address.startswith("["):
+        return address[1:].partition("]")[0].lower()
+    return (address.partition(":")[0] if address.count(":") == 1 else address).lower()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(_host_name(host)).is_loopback
+    except ValueError:
+        return _host_name(host) == "localhost"
+
+
+def _is_cross_site(request: Request) -> bool:
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")  # browsers send the header above only to HTTPS and loopback
+    return origin is not None and origin.partition("://")[2].lower() != request.headers["host"].lower()

@@ -1,0 +1,110 @@
+"""The API: a route for each kind of request that a workspace can send, and its description in OpenAPI."""
+
+import inspect
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+import fastapi
+from fastapi.concurrency import run_in_threadpool
+from pydantic import ValidationError
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
+
+from silcorr.correlate.errors import InputError, NotFoundError
+from silcorr.correlate.records import Record
+from silcorr.correlate.store.receipts import RunList, Stored
+from silcorr.server import upload
+from silcorr.server.site import Site, ThisSite
+from silcorr.workspace.remote import API, Problem
+from silcorr.workspace.requests import Request
+
+router = fastapi.APIRouter(prefix=API)
+
+
+def operations() -> dict[str, type[Request[Any]]]:
+    """Every kind of request, by the name of its operation."""
+    found: dict[str, type[Request[Any]]] = {}
+    for kind in _descendants(Request):
+        if "operation" in vars(kind) and found.setdefault(kind.operation, kind) is not kind:
+            raise TypeError(f"{kind} and {found[kind.operation]} both claim the operation {kind.operation!r}")
+    return dict(sorted(found.items()))
+
+
+def _descendants(kind: type[Any]) -> Iterator[type[Request[Any]]]:
+    for child in kind.__subclasses__():
+        yield child
+        yield from _descendants(child)
+
+
+def respond(record: Record, status: int = 200) -> fastapi.Response:
+    """A record as the JSON that a command would print."""
+    return fastapi.Response(record.model_dump_json(), status, media_type="application/json")
+
+
+@router.get("/runs")
+def _list_runs(request: fastapi.Request, site: ThisSite, selector: str | None = None) -> fastapi.Response:
+    site.access.require(request, "read")
+    return respond(site.list_runs(selector))
+
+
+@router.post("/upload")
+async def _upload(request: fastapi.Request, site: ThisSite) -> fastapi.Response:
+    site.access.require(request, "write")
+    return respond(await upload.receive(request, site))
+
+
+@router.post("/{operation}")
+async def _operate(operation: str, request: fastapi.Request, site: ThisSite) -> fastapi.Response:
+    known = operations()
+    kind = known.get(operation)
+    site.access.require(request, "write" if kind and kind.writes else "read")  # before the body is read
+    if kind is None:
+        raise NotFoundError.among(f"operation in silcorr {version('silcorr')} on the server", operation, known)
+    return await run_in_threadpool(_execute, site, kind, await request.body())
+
+
+def _execute(site: Site, kind: type[Request[Any]], body: bytes) -> fastapi.Response:
+    try:
+        request = kind.model_validate_json(body or b"{}")
+    except ValidationError as error:
+        raise InputError.invalid(f"The server cannot use this {kind.operation} request", error) from error
+    return respond(site.send(request))
+
+
+def describe() -> dict[str, Any]:
+    """The OpenAPI document. The types are described together, so that two of one name stay apart."""
+    known = operations()
+    types: list[tuple[type[Record], JsonSchemaMode]] = [(Problem, "serialization")]
+    for kind in known.values():
+        types += [(kind, "validation"), (kind.answer_type(), "serialization")]
+    schemas, definitions = models_json_schema(types, ref_template="#/components/schemas/{model}")
+
+    def content(record: type[Record], mode: JsonSchemaMode) -> dict[str, Any]:
+        schema = schemas[record, mode]
+        return {"description": inspect.getdoc(record), "content": {"application/json": {"schema": schema}}}
+
+    def route(name: str, summary: str | None, writes: bool, answer: type[Record], **rest: Any) -> dict[str, Any]:
+        responses = {"200": content(answer, "serialization"), "default": content(Problem, "serialization")}
+        security = [{"token": ["write" if writes else "read"]}]
+        return {"operationId": name, "summary": summary, "security": security, "responses": responses, **rest}
+
+    paths = {
+        name: {
+            "post": route(
+                name, inspect.getdoc(kind), kind.writes, kind.answer_type(), requestBody=content(kind, "validation")
+            )
+        }
+        for name, kind in known.items()
+    }
+    selector = {"name": "selector", "in": "query", "schema": {"type": "string"}}
+    paths["runs"]["get"] = route("get-runs", "List the stored runs.", False, RunList, parameters=[selector])
+    paths["upload"] = {"post": route("upload", "Store files as a run.", True, Stored, requestBody=upload.describe())}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "silcorr", "version": version("silcorr")},
+        "paths": {f"{API}/{name}": methods for name, methods in paths.items()},
+        "components": {
+            "schemas": definitions["$defs"],
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }

@@ -1,0 +1,11 @@
+"""The pages. Each shows the blocks of the reports, and everything that a reader chooses is in its URL."""
+
+from fastapi import APIRouter, Depends
+
+from silcorr.server.pages import layout, overview, pairs, runs, sign_in, workload
+
+router = APIRouter()
+router.include_router(layout.router)
+router.include_router(sign_in.router)
+for module in (overview, runs, pairs, workload):
+    router.include_router(module.router, dependencies=[Depends(sign_in.require_viewer)])

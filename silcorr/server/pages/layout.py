@@ -1,0 +1,171 @@
+"""The frame round every page, its form, and the links between pages.
+
+Links are relative, so the pages also work below a path of a reverse proxy.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import HTMLResponse
+from jinja2 import ChoiceLoader, PackageLoader, Template
+
+from silcorr.correlate.errors import SilcorrError
+from silcorr.reports.document import Block, Charts, Link, Table, Verdict
+from silcorr.reports.html import chart_library, templates
+from silcorr.server.access import cookie_name
+from silcorr.server.problems import diagnose
+from silcorr.server.site import Site
+
+router = APIRouter()
+
+Part = Block | Link
+"""A block, or a link that stands by itself."""
+
+PageNumber = Annotated[int, Query(ge=1, le=10**6)]
+PAGE_ROWS = 100
+
+_SECTIONS = [
+    Link("Overview", "./"),
+    Link("Runs", "runs"),
+    Link("Compare", "compare"),
+    Link("Gaps", "gaps"),
+    Link("Corrections", "corrections"),
+    Link("Bring-up", "bringup"),
+]
+_HEADERS = {
+    # Vega compiles its expressions and writes styles. No inline script runs, and nothing loads from elsewhere.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self' 'unsafe-eval'; style-src 'unsafe-inline'; "
+    "img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """One parameter of a page's URL, as its form shows it."""
+
+    name: str
+    label: str
+    value: str | bool = ""
+    hint: str = ""
+    choices: Sequence[str] = ()
+    kind: Literal["text", "wide", "checkbox", "password"] = "text"
+
+
+@dataclass(frozen=True)
+class Form:
+    """The fields at the top of a page."""
+
+    fields: Sequence[Field]
+    button: str = "Show"
+    post_to: str | None = None
+
+
+def run_field(site: Site, name: str, label: str, value: str, condition: str) -> Field:
+    """A field for a run, which suggests the newest of those that meet an SQL condition."""
+    return Field(name, label, value, "a run or a selector", site.recent_runs(condition), "wide")
+
+
+def where_field(where: str) -> Field:
+    """The field that narrows runs to some workloads."""
+    return Field("where", "Only workloads where", where, "m >= 128 and dtype = 'fp8'", kind="wide")
+
+
+def url(page: str, parameters: Mapping[str, object] | None = None, /, **more: object) -> str:
+    """A link to a page. Parameters without a value are left out."""
+    query = urlencode({name: value for name, value in {**(parameters or {}), **more}.items() if value})
+    return f"{page}?{query}" if query else page
+
+
+def run_link(name: str) -> Link:
+    """The link to a run's page."""
+    return Link(name, url("run", name=name))
+
+
+def workload_url(key: Mapping[str, str], metric: str | None = None) -> str:
+    """The link to a workload's history."""
+    return url("workload", {f"key.{name}": value for name, value in key.items()}, metric=metric)
+
+
+def linked(blocks: Iterable[Block], column: str, urls: Mapping[str, str]) -> list[Block]:
+    """The blocks, with a link on each cell of a column that `urls` names."""
+
+    def link(name: str, cell: str | Link) -> str | Link:
+        return Link(cell, urls[cell]) if name == column and isinstance(cell, str) and cell in urls else cell
+
+    return [
+        replace(block, rows=[list(map(link, block.columns, row)) for row in block.rows])
+        if isinstance(block, Table)
+        else block
+        for block in blocks
+    ]
+
+
+def pager(request: Request, page: int, has_more: bool, labels: tuple[str, str] = ("Newer", "Older")) -> list[Link]:
+    """Links to the pages before and after this one, where they exist."""
+    steps = ((labels[0], page - 1, page > 1), (labels[1], page + 1, has_more))
+    return [Link(text, url(_here(request), request.query_params, page=to)) for text, to, exists in steps if exists]
+
+
+def show(request: Request, title: str, build: Callable[[], Sequence[Part]], form: Form | None = None) -> Response:
+    """A page. A reader's mistake is shown below the form, where it can be put right."""
+    try:
+        return render(request, title, build(), form)
+    except SilcorrError as error:
+        status, problem = diagnose(error, request.app.state.site.limits)
+        return render(request, title, [Verdict(problem.message, "bad")], form, status)
+
+
+def refusal(request: Request, status: int, message: str) -> Response:
+    """The page for a request that failed before it reached one. Where a token is wanted, it asks for one."""
+    if status != 401:
+        return render(request, "This page cannot be shown", [Verdict(message, "bad")], None, status)
+    here = _here(request)
+    back = request.query_params.get("next") if here == "sign-in" else url(here, request.query_params)
+    form = Form([Field("token", "Token", kind="password")], "Sign in", url("sign-in", next=back))
+    return render(request, "Sign in", [Verdict(message, "bad" if here == "sign-in" else "neutral")], form, status)
+
+
+def render(request: Request, title: str, parts: Sequence[Part], form: Form | None, status: int = 200) -> Response:
+    """The parts in the frame."""
+    text = _template().render(
+        title=title,
+        parts=parts,
+        form=form,
+        sections=_SECTIONS,
+        here=_here(request),
+        signed_in=status != 401 and cookie_name(request) in request.cookies,
+        script=url("charts.js", v=_script()[1]) if any(isinstance(part, Charts) for part in parts) else None,
+    )
+    return HTMLResponse(text, status, _HEADERS)
+
+
+@router.get("/charts.js")
+def _charts() -> Response:
+    return Response(
+        _script()[0], media_type="text/javascript", headers={"Cache-Control": "max-age=31536000, immutable"}
+    )
+
+
+def _here(request: Request) -> str:
+    return str(request.scope["path"]).rpartition("/")[2] or "./"
+
+
+@cache
+def _script() -> tuple[bytes, str]:
+    """The script that draws charts, and a digest for its URL, so that browsers may keep it for good."""
+    script = f"{chart_library()};\n{templates().get_template('charts.js').render()}".encode()
+    return script, hashlib.sha256(script).hexdigest()[:16]
+
+
+@cache
+def _template() -> Template:
+    loader = ChoiceLoader([PackageLoader("silcorr.server"), PackageLoader("silcorr.reports")])
+    return templates().overlay(loader=loader).get_template("page.html")

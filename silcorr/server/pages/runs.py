@@ -1,0 +1,88 @@
+"""The list of runs, and the page of one."""
+
+import numpy as np
+from fastapi import APIRouter, Request, Response
+
+from silcorr.correlate.filtering import narrowed
+from silcorr.correlate.records import finite
+from silcorr.correlate.repeats import reduce_metric
+from silcorr.correlate.run import Run
+from silcorr.correlate.store.catalogue import entries, require_run, selector_condition
+from silcorr.correlate.store.receipts import RunList
+from silcorr.correlate.store.runs import load_run
+from silcorr.reports.document import Bullets, Code, Figures, Heading, Link, Paragraph, Table
+from silcorr.reports.formatting import quantity
+from silcorr.reports.views.provenance import provenance
+from silcorr.reports.views.runs import run_list
+from silcorr.server.pages import layout
+from silcorr.server.pages.layout import PAGE_ROWS, Field, Form, PageNumber, Part, url
+from silcorr.server.site import ThisSite
+
+router = APIRouter()
+
+_METRIC_COLUMNS = 6
+
+
+def first_steps(request: Request) -> list[Part]:
+    """What to do with an empty database."""
+    return [
+        Paragraph("No runs are stored yet. Send a model's predictions and the measurements, from any machine:"),
+        Code(
+            f"export SILCORR_DB={request.base_url}\n"
+            "silcorr ingest model.csv --run model-1 --source model --design my-chip\n"
+            "silcorr ingest rtl.csv --run rtl-1 --source rtl --design my-chip"
+        ),
+    ]
+
+
+@router.get("/runs")
+def _runs(request: Request, site: ThisSite, selector: str = "", page: PageNumber = 1) -> Response:
+    def build() -> list[Part]:
+        with site.database.reading() as connection:
+            found = entries(connection, *selector_condition(selector), last=PAGE_ROWS + 1, skip=(page - 1) * PAGE_ROWS)
+        if not found and (selector or page > 1):
+            return [Paragraph("No run matches. A selector takes the table's columns and tags."), Link("All", "runs")]
+        newest = found[::-1][:PAGE_ROWS]
+        table = layout.linked(run_list(RunList(runs=newest)), "Run", {r.name: url("run", name=r.name) for r in newest})
+        return [*table, *layout.pager(request, page, len(found) > PAGE_ROWS)] if found else first_steps(request)
+
+    field = Field("selector", "Only runs that match", selector, "source=rtl,revision=B,board=7", kind="wide")
+    return layout.show(request, "Runs", build, Form([field]))
+
+
+@router.get("/run")
+def _run(request: Request, site: ThisSite, name: str, where: str = "", page: PageNumber = 1) -> Response:
+    def build() -> list[Part]:
+        with site.database.reading() as connection:
+            entry = require_run(connection, name)
+            run = load_run(connection, entry.id, provenance=False)
+        if where:
+            (run,) = narrowed([run], where, site.matching)
+        side = {"predicted" if entry.source == "model" else "measured": entry.name}
+        counts = entry.model_dump(include={"workloads", "results", "failed", "missing"})
+        return [
+            Bullets([f"This run is withdrawn: {entry.withdrawn}"] if entry.withdrawn else [], warning=True),
+            Figures([(label.title(), f"{count:,}") for label, count in counts.items()]),
+            Link("Compare with another run", url("compare", side)),
+            *provenance({"This run": run.info}),
+            *_workloads(run, page),
+            *layout.pager(request, page, len(run.workloads) > page * PAGE_ROWS, ("Previous", "Next")),
+        ]
+
+    return layout.show(request, f"Run {name}", build, Form([Field("name", "Run", name), layout.where_field(where)]))
+
+
+def _workloads(run: Run, page: int) -> list[Part]:
+    rows = np.arange((page - 1) * PAGE_ROWS, min(page * PAGE_ROWS, len(run.workloads)))
+    metrics = list(run.info.metrics)[:_METRIC_COLUMNS]
+    links = [Link(text, layout.workload_url(key)) for text, key in zip(run.labels(rows), run.keys(rows), strict=True)]
+    values = [
+        [quantity(finite(value), run.info.metrics[name].unit) for value in reduce_metric(run, name).values[rows]]
+        for name in metrics
+    ]
+    note = (
+        f"Medians of the usable repeats, for {len(rows):,} of {len(run.workloads):,} workloads and {len(metrics)} of "
+        f"{len(run.info.metrics):,} metrics. `silcorr export` gives every result."
+    )
+    table = Table(("Workload", *metrics), list(zip(links, *values, strict=True)))
+    return [Heading("Workloads"), Paragraph(note, note=True), table]

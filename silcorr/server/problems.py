@@ -1,0 +1,31 @@
+"""Turns an exception into a status and a `Problem`."""
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from silcorr.correlate.errors import SilcorrError
+from silcorr.server.site import Limits
+from silcorr.workspace.remote import ERRORS, Kind, Problem
+
+_STATUSES: dict[Kind, int] = {"input": 400, "not-found": 404, "conflict": 409, "incomparable": 422, "store": 500}
+_KINDS: dict[int, Kind] = {401: "access", 403: "access", 404: "not-found", 421: "access"}
+
+
+def diagnose(error: Exception, limits: Limits) -> tuple[int, Problem]:
+    """The answer to a failed request. A bug's details stay in the server's log."""
+    match error:
+        case SilcorrError():
+            kind: Kind = next((kind for kind, known in ERRORS.items() if isinstance(error, known)), "input")
+            return _STATUSES[kind], Problem(error=kind, message=str(error))
+        case RequestValidationError():
+            message = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
+            return 400, Problem(error="input", message=message)
+        case HTTPException(status_code=413):
+            message = (
+                f"The upload is larger than the server's limit of {limits.max_upload:,} MiB. "
+                "Store it as several runs and merge them, or raise the server's --max-upload."
+            )
+            return 413, Problem(error="input", message=message)
+        case HTTPException():
+            return error.status_code, Problem(error=_KINDS.get(error.status_code, "input"), message=error.detail)
+    return 500, Problem(error="bug", message="The server met a bug in silcorr. Its log has the details.")

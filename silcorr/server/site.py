@@ -1,0 +1,97 @@
+"""What the API and the pages share: the database, the limits, and a workspace that is safe to expose."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar, cast
+
+import fastapi
+from pydantic import BaseModel, Field
+
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.records import Record
+from silcorr.correlate.store.catalogue import entries
+from silcorr.correlate.store.database import Database
+from silcorr.correlate.store.query import run_query
+from silcorr.server.access import Access
+from silcorr.workspace import Workspace
+from silcorr.workspace.requests import Answer, Request
+from silcorr.workspace.runs import Query
+
+Value = TypeVar("Value")
+
+_SUGGESTIONS = 50
+
+
+class Limits(Record):
+    """What one request may cost. Each field is an option of `silcorr serve`."""
+
+    max_upload: int = Field(gt=0)
+    """In MiB: of a request's body, and of the files in it after decompression."""
+    query_seconds: float = Field(gt=0, le=86_400)
+    query_rows: int = Field(gt=0, lt=2**62)
+
+    @property
+    def upload_bytes(self) -> int:
+        """`max_upload` in bytes."""
+        return self.max_upload * 2**20
+
+
+class GuardedBackend:
+    """Executes strangers' requests: within limits, in this process, and with no file but the database."""
+
+    def __init__(self, database: Database, limits: Limits) -> None:
+        self.database, self.limits = database, limits
+
+    def send(self, request: Request[Answer]) -> Answer:
+        """Execute a request, or refuse it."""
+        if not isinstance(request, Query):
+            return confined(request).execute(self.database)
+        with self.database.reading() as connection:
+            seconds, rows = self.limits.query_seconds, self.limits.query_rows
+            return cast(Answer, run_query(connection, request.query, seconds=seconds, max_rows=rows))
+
+
+def confined(value: Value, field: str = "") -> Value:
+    """A record that asks for one worker. One that names a file or a scheduler, at any depth, is refused."""
+    if isinstance(value, Path):
+        raise InputError(f"A server does not read its own files for a request. Leave out {field!r}.")
+    if field == "scheduler" and value:
+        raise InputError("A server connects to no other machine. Leave out --scheduler, or use a local database.")
+    if field == "workers":
+        return cast(Value, 1)
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: confined(inner, name) for name, inner in value})
+    if isinstance(value, list):
+        return cast(Value, [confined(inner) for inner in value])
+    if isinstance(value, dict):
+        return cast(Value, {name: confined(inner) for name, inner in value.items()})
+    return value
+
+
+class Site(Workspace):
+    """The server's workspace. A run's name never stands for a file here, since a stranger chose it."""
+
+    def __init__(self, database: Database, access: Access, limits: Limits, settings: str | Path | None) -> None:
+        super().__init__(database.path, settings=settings)
+        self.database, self.access, self.limits = database, access, limits
+        self._backend = GuardedBackend(database, limits)
+        self.matching = self._matching(None, None, allow_mismatch=False)
+
+    def send(self, request: Request[Answer]) -> Answer:
+        """Execute a request."""
+        return self._backend.send(request)
+
+    def recent_runs(self, condition: str) -> list[str]:
+        """The names of the newest runs in use that meet an SQL condition, newest first."""
+        with self.database.reading() as connection:
+            found = entries(connection, f"withdrawn IS NULL AND {condition}", [], last=_SUGGESTIONS)
+        return [run.name for run in reversed(found)]
+
+    def _is_file(self, reference: str) -> bool:
+        return False
+
+
+async def _site(request: fastapi.Request) -> Site:
+    return cast(Site, request.app.state.site)
+
+
+ThisSite = Annotated[Site, fastapi.Depends(_site)]

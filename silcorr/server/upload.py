@@ -1,0 +1,138 @@
+"""Files sent as they are, by `curl` or the like, and read with the server's formats, recipes and checks."""
+
+import os
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import fastapi
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from silcorr.correlate.cells import require_name
+from silcorr.correlate.errors import InputError, SilcorrError, quoted
+from silcorr.correlate.run import Run
+from silcorr.correlate.store.receipts import Stored
+from silcorr.ingest.files import open_bytes
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.pipeline import read_run
+from silcorr.ingest.tables.inference import NotObviousError
+from silcorr.server.site import Site, confined
+from silcorr.workspace.runs import StoreRun
+
+MAX_FILES = 500  # each may be held open while the request is read
+
+Field = tuple[str, str | UploadFile]
+
+
+async def receive(request: fastapi.Request, site: Site) -> Stored:
+    """Store the files of a form, or else the body itself. Options come from the form and from the URL."""
+    fields: list[Field] = [*request.query_params.multi_items()]
+    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        async with request.form(max_files=MAX_FILES) as form:
+            return await run_in_threadpool(_store, site, fields + form.multi_items())
+    with tempfile.TemporaryFile() as spool:
+        body = UploadFile(spool, filename=request.query_params.get("filename"))
+        async for chunk in request.stream():
+            await body.write(chunk)
+        await body.seek(0)
+        fields = [(name, value) for name, value in fields if name != "filename"]
+        return await run_in_threadpool(_store, site, [*fields, ("file", body)])
+
+
+def describe() -> dict[str, Any]:
+    """The form, for OpenAPI."""
+    text = {"type": "string"}
+    file, repeated = {**text, "contentMediaType": "application/octet-stream"}, {"type": "array", "items": text}
+    properties = {
+        "file": {"type": "array", "items": file},
+        **{name: repeated if _repeats(name) else text for name in ("run", "recipe", *IngestOptions.model_fields)},
+        "config": file,
+    }
+    schema = {"type": "object", "required": ["file", "run"], "properties": properties}
+    return {
+        "description": "The options are those of `silcorr ingest`.",
+        "content": {"multipart/form-data": {"schema": schema}},
+    }
+
+
+def _store(site: Site, fields: Sequence[Field]) -> Stored:
+    given = _options([(name, value) for name, value in fields if isinstance(value, str)])
+    name, recipe = given.pop("run", None), given.pop("recipe", None)
+    files = [(field, value) for field, value in fields if not isinstance(value, str)]
+    if name is None or all(field == "config" for field, _ in files):
+        raise InputError("An upload needs a file and a run's name, as in: curl -F file=@rtl.csv -F run=NAME ...")
+    confined(IngestOptions.checked(**given))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "upload")  # the same each time, in case a format names a workload after it
+        saved = [(field, _save(file, folder)) for field, file in files]
+        given |= {field: path for field, path in saved if field == "config"}
+        recipes = site.settings.recipes
+        options = (recipes[require_name("recipe", recipe, recipes)] if recipe else IngestOptions()).overridden(given)
+        run, warnings = _read(site, folder, [path for field, path in saved if field != "config"], name, options)
+    return site.send(StoreRun(run=run)).warned(warnings)
+
+
+def _repeats(option: str) -> bool:
+    field = IngestOptions.model_fields.get(option)
+    return field is not None and isinstance(field.default, list | dict)
+
+
+def _options(fields: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    values: defaultdict[str, list[str]] = defaultdict(list)
+    for name, value in fields:
+        values[name.replace("-", "_")].append(value)
+    if "file" in values:
+        raise InputError("The field 'file' holds text, not a file. With curl, write -F file=@PATH.")
+    if twice := [name for name, given in values.items() if len(given) > 1 and not _repeats(name)]:
+        raise InputError(f"{quoted(twice[0])} is given more than once. Give it one value.")
+    return {name: given if _repeats(name) else given[0] for name, given in values.items()}
+
+
+def _save(file: UploadFile, folder: Path) -> Path:
+    """Write a file under the name that its sender gave, which may have folders but cannot leave ours."""
+    name = (file.filename or "upload").replace("\\", "/")
+    parts = [part for part in PurePosixPath(name).parts if part.strip("./")]
+    if not parts or len(parts) > 50 or ":" in name or not name.isprintable():
+        raise InputError(f"{quoted(name)} cannot be a file's name. Send it under a plain one.")
+    path = folder.joinpath(*parts)
+    if os.path.exists(path):  # noqa: PTH110, since Path.exists raises on a name that is too long
+        raise InputError(f"Two files are named {quoted(name)}. Tell them apart: -F 'file=@PATH;filename=a/{parts[-1]}'")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as copy:
+            shutil.copyfileobj(file.file, copy)
+    except OSError as error:
+        raise InputError(f"{quoted(name)} cannot be received: {error.strerror}.") from error
+    return path
+
+
+def _check_size(paths: Sequence[Path], room: int) -> None:
+    for path in paths:
+        with open_bytes(path) as stream:
+            while room >= 0 and (chunk := stream.read(2**20)):
+                room -= len(chunk)
+    if room < 0:
+        raise fastapi.HTTPException(413)
+
+
+def _read(site: Site, folder: Path, paths: list[Path], name: str, options: IngestOptions) -> tuple[Run, list[str]]:
+    """Read the run. Its provenance and every message call the files what the sender called them."""
+
+    def as_sent(text: str) -> str:
+        return text.replace(f"{folder}{os.sep}", "")
+
+    try:
+        _check_size([*paths, *([options.config] if options.config else [])], site.limits.upload_bytes)
+        run, warnings = read_run(paths, name, options, site.settings.checks)
+    except NotObviousError as error:
+        raise InputError(as_sent(f"{error}\nCheck this guess, and send it as fields: {error.suggestion}")) from error
+    except SilcorrError as error:
+        error.args = (as_sent(str(error)),)
+        raise
+    files = [file.model_copy(update={"name": as_sent(file.name)}) for file in run.info.files]
+    info = run.info.model_copy(update={"files": files})
+    return run.model_copy(update={"info": info}), [as_sent(warning) for warning in warnings]

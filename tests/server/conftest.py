@@ -1,0 +1,9 @@
+import pytest
+
+from tests.servers import running
+
+
+@pytest.fixture
+def server():
+    with running() as server:
+        yield server
