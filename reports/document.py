@@ -40,6 +40,7 @@ class Bullets:
 
     items: Sequence[str]
     warning: bool = False
+    ranked: bool = False
 
 
 @dataclass(frozen=True)

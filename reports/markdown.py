@@ -44,7 +44,8 @@ def _render(block: Block) -> str:
         case Paragraph(text):
             return escape(text)
         case Bullets(items, warning):
-            return "\n".join(f"- {'**Warning:** ' if warning else ''}{escape(item)}" for item in items)
+            lead = ("1. " if block.ranked else "- ") + ("**Warning:** " if warning else "")
+            return "\n".join(lead + escape(item) for item in items)
         case Figures(items):
             return _render(Table(("Figure", "Value"), items))
         case Code(text):

@@ -32,8 +32,8 @@ def print_blocks(blocks: Iterable[Block]) -> None:
             case Paragraph(text) | Code(text):
                 console.print(_text(text), soft_wrap=True)
             case Bullets(items):
-                for item in items:
-                    console.print(_text(f"- {item}"), soft_wrap=True)
+                for rank, item in enumerate(items, start=1):
+                    console.print(_text(f"{rank}. {item}" if block.ranked else f"- {item}"), soft_wrap=True)
             case Figures(items):
                 _print_table(console, Table(("", ""), items, "ll"), header=False)
             case Table():

@@ -1,0 +1,166 @@
+"""Views of the bring-up review."""
+
+from typing import Any
+
+from silcorr.correlate.bringup.results import Bringup, Lead, WorkloadMiss
+from silcorr.correlate.bringup.spread import Spread
+from silcorr.correlate.errors import listed
+from silcorr.correlate.units import format_clock
+from silcorr.reports.document import Block, Bullets, Charts, Document, Figures, Heading, Paragraph, Table, Verdict
+from silcorr.reports.formatting import ABSENT, counted, percent, quantity
+from silcorr.reports.views.comparison import accuracy_table
+from silcorr.reports.views.provenance import provenance
+from silcorr.reports.views.targets import target_table
+
+PARTS = {
+    "model_to_rtl": "Model to RTL",
+    "rtl_to_silicon": "RTL to silicon",
+    "model_to_silicon": "Unsplit (no RTL)",
+    "clock": "Clock",
+}
+_ADVICE = {
+    "model_to_rtl": "The model disagrees with the RTL. Look for gaps between those two",
+    "rtl_to_silicon": "The chip differs from its RTL at the same clock. Check memory, firmware and testbench",
+    "model_to_silicon": "The model misses where there is no RTL result. Simulate these to split the miss",
+    "clock": "The achieved clock is not the planned one. Check timing closure, power and thermal limits",
+}
+_CHARTED = 20
+
+
+def summary(review: Bringup) -> list[Block]:
+    """The review as the terminal shows it."""
+    return [
+        _verdict(review),
+        _figures(review),
+        *_leads(review),
+        *_targets(review),
+        *_workloads(review, 15),
+        *_spread(review),
+    ]
+
+
+def document(review: Bringup) -> Document:
+    """The review as one page."""
+
+    def charts() -> list[Any]:
+        from silcorr.reports.charts import bringup
+
+        return [bringup.waterfall(review, PARTS), bringup.by_workload(review.workloads[:_CHARTED], PARTS)]
+
+    caption = (
+        "The waterfall climbs from the model to the silicon, so each step is a part with its sign reversed. "
+        "Parts are shares of the silicon's value, and add up to the model's error; negative means that the chip is "
+        "slower. A dot is a workload's whole error, and its whisker one standard deviation of the silicon's repeats."
+    )
+    blocks = [
+        _verdict(review),
+        Bullets(review.warnings, warning=True),
+        _figures(review),
+        *_leads(review),
+        Heading("From the model to the silicon"),
+        Charts(charts, caption),
+        *_workloads(review, 60),
+        *_targets(review),
+        *_spread(review),
+        *provenance({"Model": review.model, "RTL": review.rtl, "Silicon": review.silicon}),
+    ]
+    return Document(f"Bring-up review of {review.silicon.design or review.silicon.name}", blocks)
+
+
+def _verdict(review: Bringup) -> Verdict:
+    name, size = max(review.parts, key=lambda part: abs(part[1]))
+    text = (
+        f"Over {counted(len(review.workloads), 'workload')}, the model's total {review.metric} is "
+        f"{percent(abs(review.error), digits=1)} {'below' if review.error < 0 else 'above'} the silicon's. "
+    )
+    text += (
+        f"Largest part: {PARTS[name]}, {size:+.1f} points."
+        if review.leads
+        else f"All are within {review.tolerance} or the noise."
+    )
+    if review.targets:
+        text += f" Targets met: {sum(target.met for target in review.targets)} of {len(review.targets)}."
+    return Verdict(text, "bad" if review.leads else "good")
+
+
+def _figures(review: Bringup) -> Figures:
+    clocks = (review.planned_clock_hz, review.achieved_clock_hz)
+    planned, achieved = (format_clock(float(f"{clock:.4g}")) if clock else "not stated" for clock in clocks)
+    return Figures(
+        [
+            ("Error of the total", percent(review.error, signed=True)),
+            *((PARTS[name], percent(size, signed=True)) for name, size in review.parts),
+            ("Planned clock", planned),
+            ("Achieved clock (median)", achieved),
+            (
+                "Workloads with RTL",
+                f"{sum(w.rtl is not None for w in review.workloads):,} of {len(review.workloads):,}",
+            ),
+            ("Noise of one result", percent(review.noise) if review.noise is not None else "no repeats"),
+        ]
+    )
+
+
+def _leads(review: Bringup) -> list[Block]:
+    return (
+        [Heading("What to look into"), Bullets([_lead(lead) for lead in review.leads], ranked=True)]
+        if review.leads
+        else []
+    )
+
+
+def _lead(lead: Lead) -> str:
+    if lead.kind == "target":
+        return f"A target is missed: {lead.examples[0]}."
+    if lead.kind == "outlier":
+        return f"{lead.examples[0]} stands apart from the others. Measure it again, and check its clock and cooling."
+    scale = f"{counted(lead.workloads or 0, 'workload')}, {percent(lead.weight, digits=1)} of the total"
+    return f"{_ADVICE[lead.kind]} ({scale}; most of all {'; '.join(lead.examples)})."
+
+
+def _workloads(review: Bringup, limit: int) -> list[Block]:
+    def row(miss: WorkloadMiss) -> list[str]:
+        applies = (miss.rtl is not None, miss.rtl is not None, miss.rtl is None, True)
+        return [
+            miss.workload,
+            *(quantity(value, review.unit) for value in (miss.model, miss.rtl, miss.silicon)),
+            percent(miss.error, signed=True, digits=1),
+            *(f"{size:+z.1f}" if used else "" for (_, size), used in zip(miss.parts, applies, strict=True)),
+            percent(miss.noise, digits=1),
+            PARTS[miss.cause] if miss.cause else "",
+        ]
+
+    columns = ("Workload", "Model", "RTL", "Silicon", "Error", *PARTS.values(), "Noise", "Cause")
+    title = "Workloads, the largest misses first"
+    blocks: list[Block] = [Table(columns, [row(miss) for miss in review.workloads[:limit]], "lrrrrrrrrrl", title)]
+    if len(review.workloads) > limit:
+        blocks.append(Paragraph(f"And {len(review.workloads) - limit:,} more. The JSON lists them all.", note=True))
+    return blocks
+
+
+def _targets(review: Bringup) -> list[Block]:
+    against_model = accuracy_table("Metric", review.accuracy.items(), "The model's promise against the silicon")
+    return [Heading("Targets"), *([target_table(review.targets)] if review.targets else []), against_model]
+
+
+def _spread(review: Bringup) -> list[Block]:
+    def table(spread: Spread) -> Table:
+        shown = [u for place, u in enumerate(spread.units) if u.outlier or place < 8 or place >= len(spread.units) - 8]
+        rows = [
+            (
+                unit.value,
+                f"{unit.results:,}",
+                percent(unit.offset, signed=True),
+                percent(unit.offset_at_planned_clock, signed=True),
+                quantity(unit.clock_hz, "Hz") if unit.clock_hz else ABSENT,
+                "outlier" if unit.outlier else "",
+            )
+            for unit in shown
+        ]
+        columns = (spread.condition, "Results", "Slower than typical", "At the planned clock", "Clock", "")
+        outliers = [unit.value for unit in spread.units if unit.outlier]
+        return Table(
+            columns, rows, "lrrrrl", f"By {spread.condition}" + (f" (outliers: {listed(outliers)})" if outliers else "")
+        )
+
+    return [Heading("Spread across parts"), *map(table, review.spread)] if review.spread else []

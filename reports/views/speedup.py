@@ -1,0 +1,66 @@
+"""Views of decision accuracy."""
+
+from typing import Any
+
+from silcorr.correlate.speedup import Speedup
+from silcorr.reports.document import Block, Bullets, Charts, Document, Figures, Paragraph, Table, Verdict
+from silcorr.reports.formatting import counted, percent
+
+_ROWS = 20
+
+
+def summary(result: Speedup) -> list[Block]:
+    """The result as the terminal shows it."""
+    return [_verdict(result), _figures(result), *_wrong_choices(result)]
+
+
+def document(result: Speedup) -> Document:
+    """The result as a page."""
+
+    def charts() -> list[Any]:
+        from silcorr.reports.charts.speedup import choices
+
+        return [choices(result)]
+
+    caption = "Above 1 the new revision is better. In the upper left and lower right the model chooses wrongly."
+    blocks: list[Block] = [
+        _verdict(result),
+        Bullets(result.warnings, warning=True),
+        _figures(result),
+        Charts(charts, caption),
+    ]
+    return Document(f"Speed-up from {result.old} to {result.new}", [*blocks, *_wrong_choices(result)])
+
+
+def _verdict(result: Speedup) -> Verdict:
+    sizes = f"{result.old} to {result.new}: {result.predicted:.3f}x predicted, {result.measured:.3f}x measured."
+    if result.sign_right is None:
+        return Verdict(f"{sizes} No workload's {result.metric} changes enough to decide between them.")
+    right = f"The model picks the better on {percent(result.sign_right, digits=1)} of {counted(result.decided, 'workload')}."
+    return Verdict(f"{sizes} {right}", "bad" if result.wrong + result.missed else "good")
+
+
+def _figures(result: Speedup) -> Figures:
+    return Figures(
+        [
+            ("Workloads / ties", f"{result.accuracy.pairs:,} / {result.ties:,}"),
+            ("MAPE of the speed-up", percent(result.accuracy.mape)),
+            ("Bias of the speed-up", percent(result.accuracy.bias, signed=True)),
+            ("Sign right", percent(result.sign_right, digits=1)),
+            ("Wrong way / change missed", f"{result.wrong:,} / {result.missed:,}"),
+        ]
+    )
+
+
+def _wrong_choices(result: Speedup) -> list[Block]:
+    rows = [
+        (c.workload, f"{c.predicted:.3f}x", f"{c.measured:.3f}x", result.new if c.measured > 1 else result.old)
+        for c in result.wrong_choices[:_ROWS]
+    ]
+    columns = ("Workload", "Predicted", "Measured", "Really better")
+    blocks: list[Block] = (
+        [Table(columns, rows, title="Where the model does not choose the better revision")] if rows else []
+    )
+    if (rest := result.wrong + result.missed - len(rows)) > 0:
+        blocks.append(Paragraph(f"And {rest:,} more, which cost less.", note=True))
+    return blocks

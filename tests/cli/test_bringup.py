@@ -1,0 +1,140 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.builders import make_run, store
+
+NAMES = [f"w{number}" for number in range(12)]
+CYCLES = 1e5 * np.arange(1, 13)
+MHZ = 1000
+
+
+def plant(workspace, *, model=1.0, silicon=1.0, mhz=MHZ, boards=(1.0,) * 6, noise=0.0):
+    """The RTL has the true cycles of the first eight workloads. The other arguments are faults, as factors."""
+    random = np.random.default_rng(0)
+    chips = [
+        pd.DataFrame(
+            {"w": NAMES, "board": f"b{board}", "stepping": f"A{board % 2}", "clock_mhz": mhz, "energy": 2.0}
+        ).assign(time=CYCLES * silicon * factor / (np.asarray(mhz) * 1e6) * random.normal(1, noise, 12))
+        for board, factor in enumerate(boards)
+    ]
+    chip = {"metrics": ["time", "energy"], "conditions": ["board", "stepping", "clock_mhz"], "source": "silicon"}
+    store(
+        workspace,
+        make_run(
+            "model", {"w": NAMES, "cycles": CYCLES * model, "energy": 1.8}, metrics=["cycles", "energy"], clock_hz=1e9
+        ),
+        make_run("rtl", {"w": NAMES[:8], "cycles": CYCLES[:8]}, metrics=["cycles"], source="rtl"),
+        make_run("chip", pd.concat(chips), **chip),
+    )
+
+
+def only(position, value, otherwise=1.0):
+    return np.where(np.arange(12) == position, value, otherwise)
+
+
+def review(cli, options=""):
+    return cli(f"bringup model rtl chip --json {options}").json
+
+
+@pytest.mark.parametrize(
+    ("fault", "part"),
+    [
+        ({"mhz": 800}, "clock"),
+        ({"silicon": only(3, 1.25)}, "rtl_to_silicon"),
+        ({"model": only(3, 0.8)}, "model_to_rtl"),
+    ],
+)
+def test_a_planted_fault_lands_in_its_part_alone(cli, workspace, fault, part):
+    plant(workspace, **fault)
+    found = review(cli)
+    (miss,) = (miss for miss in found["workloads"] if miss["workload"] == "w3")
+    assert miss["parts"] == pytest.approx({**dict.fromkeys(miss["parts"], 0), part: -20}, abs=1e-9)
+    assert (miss["cause"], [lead["kind"] for lead in found["leads"]], found["warnings"]) == (part, [part], [])
+
+
+def test_faults_together_are_told_apart_under_noise_and_add_up(cli, workspace):
+    plant(workspace, model=only(1, 0.7) * only(10, 0.6), silicon=only(2, 1.3), mhz=only(5, 750, MHZ), noise=0.01)
+    found = review(cli)
+    causes = {miss["workload"]: miss["cause"] for miss in found["workloads"] if miss["cause"]}
+    assert causes == {"w1": "model_to_rtl", "w2": "rtl_to_silicon", "w5": "clock", "w10": "model_to_silicon"}
+    assert [lead["kind"] for lead in found["leads"]] == ["model_to_silicon", "clock", "rtl_to_silicon", "model_to_rtl"]
+    for whole in (found, *found["workloads"]):
+        assert sum(whole["parts"].values()) == pytest.approx(whole["error"])
+    assert found["noise"] == pytest.approx(1, rel=0.25)
+    assert found["error"] == pytest.approx(cli("compare model chip --json").json["metrics"]["time"]["total_error"])
+
+
+def test_errors_that_cancel_are_still_leads(cli, workspace):
+    plant(workspace, model=only(3, 1.3), silicon=only(3, 1.3))
+    assert {lead["kind"] for lead in review(cli)["leads"]} == {"model_to_rtl", "rtl_to_silicon"}
+    assert review(cli, "--tolerance 40%")["leads"] == []
+
+
+@pytest.mark.parametrize(("slow", "outliers"), [(1.08, ["b4"]), (1.0, [])])
+def test_a_slow_board_is_named(cli, workspace, slow, outliers):
+    plant(workspace, boards=(1, 1.004, 0.997, 1, slow, 1.002), noise=0.01)
+    boards, steppings = review(cli)["spread"]
+    assert [unit["value"] for unit in boards["units"] if unit["outlier"]] == outliers
+    assert boards["units"][0]["offset"] == pytest.approx(100 * (slow - 1), abs=1)
+    assert {unit["value"] for unit in steppings["units"]} == {"A0", "A1"}
+
+
+def test_the_planned_clock_can_be_given(cli, workspace):
+    plant(workspace)
+    assert review(cli, "--clock 1.25GHz")["parts"]["clock"] == pytest.approx(-20)
+
+
+@pytest.mark.parametrize(
+    ("chip", "stated"),
+    [({"time": 2e-6}, {"clock_hz": 5e8}), ({"cycles": 1000}, {"clock_hz": 5e8}), ({"time": 2e-6, "cycles": 1000}, {})],
+)
+def test_other_ways_to_state_the_achieved_clock(workspace, chip, stated):
+    model = make_run("model", {"w": ["a"], "time": 1e-6}, clock_hz=1e9)
+    rtl = make_run("rtl", {"w": ["a"], "time": 1e-5}, source="rtl", clock_hz=1e8)
+    found = workspace.bringup(
+        model, rtl, make_run("chip", {"w": ["a"], **chip}, metrics=list(chip), source="silicon", **stated)
+    )
+    assert (found.error, found.parts.clock, found.achieved_clock_hz) == pytest.approx((-50, -50, 5e8))
+
+
+def test_without_clocks(cli, write):
+    cycles, time = write("c.csv", "kernel,cycles\na,90\n"), write("t.csv", "kernel,time_us\na,1\n")
+    found = cli("bringup --json", cycles, cycles, write("s.csv", "kernel,cycles\na,100\n")).json
+    assert (found["metric"], found["parts"]["rtl_to_silicon"]) == ("cycles", -10)
+    assert "No planned clock" in found["warnings"][0]
+    assert "--clock" in cli("bringup", cycles, cycles, time, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("target", "met", "missed"),
+    [
+        ("time <= 1.2ms", True, 0),
+        ("time < 1050us", False, 2),
+        ("time < 1050us where w = 'w0'", True, 0),
+        ("total energy <= 20J", False, 0),
+        ("energy >= 2000 mJ", True, 0),
+    ],
+)
+def test_targets(cli, workspace, target, met, missed):
+    plant(workspace)
+    found = review(cli, f'--target "{target}"')
+    assert (found["targets"][0]["met"], found["targets"][0]["missed"], bool(found["leads"])) == (met, missed, not met)
+    assert found["accuracy"]["energy"]["bias"] == pytest.approx(-10)
+
+
+@pytest.mark.parametrize("target", ["time", "time <= 2", "time <= 2J", "speed > 2", "time < 1s where w = 'none'"])
+def test_a_target_that_checks_nothing_is_refused(cli, workspace, target):
+    plant(workspace)
+    cli("bringup model rtl chip --target", target, status=2)
+
+
+def test_the_page(cli, workspace, browser, tmp_path):
+    plant(
+        workspace, model=only(1, 0.7) * only(10, 0.6), silicon=only(2, 1.3), mhz=930, boards=(1, 1, 1, 1.1), noise=0.01
+    )
+    assert "What to look into" in cli("bringup model rtl chip --target 'time <= 1ms' --output b.html").out
+    page = browser.new_page()
+    page.goto((tmp_path / "b.html").as_uri())
+    page.wait_for_function("document.querySelectorAll('.chart svg').length == 2")
+    assert "board=b3 stands apart" in page.inner_text("main")

@@ -1,0 +1,41 @@
+import pytest
+
+from tests.builders import make_run, store
+
+NAMES = ["right", "wrong", "missed", "tie"]
+
+
+@pytest.fixture
+def speedup(cli, workspace):
+    def speedup(options="", metric="time", repeats=(1,)):
+        values = {"p1": [100] * 4, "m1": [100] * 4, "p2": [50, 80, 100, 50], "m2": [40, 125, 90, 99.5]}
+        for name, own in values.items():
+            factors = repeats if name[0] == "m" else (1,)
+            columns = {"w": NAMES * len(factors), metric: [value * factor for factor in factors for value in own]}
+            store(workspace, make_run(name, columns, metrics=[metric], source="model" if name[0] == "p" else "rtl"))
+        return cli(f"speedup p1 m1 p2 m2 --json {options}").json
+
+    return speedup
+
+
+def test_a_case_worked_by_hand(speedup, tmp_path):
+    found = speedup("--output s.html")
+    assert [found[name] for name in ("decided", "ties", "wrong", "missed")] == [3, 1, 1, 1]
+    assert found["sign_right"] == pytest.approx(100 / 3)
+    assert found["accuracy"]["mape"] == pytest.approx((20 + 56.25 + 10 + 99) / 4)
+    assert found["predicted"] == pytest.approx((2 * 1.25 * 2) ** 0.25)
+    assert [(c["workload"], c["measured"]) for c in found["wrong_choices"]] == [("wrong", 0.8), ("missed", 100 / 90)]
+    assert "Really better" in (tmp_path / "s.html").read_text()
+
+
+def test_the_tie_can_be_narrowed(speedup):
+    assert speedup("--tie 0")["sign_right"] == 50
+
+
+def test_a_change_within_the_noise_decides_nothing(speedup):
+    assert speedup(repeats=(0.9, 1, 1.1))["ties"] == 2
+
+
+@pytest.mark.parametrize(("metric", "options"), [("throughput", ""), ("fps", "--higher-is-better")])
+def test_metrics_where_more_is_better(speedup, metric, options):
+    assert speedup(options, metric)["wrong_choices"][0]["measured"] == pytest.approx(1.25)
