@@ -5,10 +5,11 @@ and whoever finds it held waits. A server holds it for good with `Database.held`
 """
 
 import random
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -27,6 +28,7 @@ _SEALED: dict[str, str | bool | int | float | list[str]] = {
     "python_enable_replacements": False,
     "enable_external_access": False,
 }
+_REMEDY = "Check --db and the disk. If the file is damaged, `silcorr recover` a backup into a new one."
 _BUSY = ("Could not set lock", "different configuration", "already open", "being used by another process")
 
 
@@ -44,6 +46,9 @@ class Database:
     """One database file. It is created by the first write, and reads as empty until then."""
 
     def __init__(self, path: Path) -> None:
+        # DuckDB would open a data file as a database in memory, and what we wrote to it would vanish.
+        if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz"):
+            raise StoreError(f"{path} is named like a data file. Give --db a name that ends in .duckdb.")
         self.path = path.absolute()
         self._held: DuckDBPyConnection | None = None
         self._writer = threading.Lock()
@@ -97,7 +102,8 @@ class Database:
         return self._open_to_write()
 
     def _open_to_write(self) -> DuckDBPyConnection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if not self.path.exists():
+            self._create()
         connection = self._wait_for(read_only=False)
         try:
             schema.migrate(connection, self.path)
@@ -106,15 +112,26 @@ class Database:
             raise
         return connection
 
+    def _create(self) -> None:
+        """Make the file aside and link it into place, so that no crash or rival writer can leave half of one."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.path.parent, prefix=".silcorr-") as folder:
+            with closing(connect(draft := Path(folder) / "new.duckdb")) as connection:
+                schema.migrate(connection, draft)
+            # If a rival was first, or this file system has no links, opening the path does the rest.
+            with suppress(OSError):
+                self.path.hardlink_to(draft)
+
     def _wait_for(self, *, read_only: bool) -> DuckDBPyConnection:
-        self._check_is_database()
         deadline = time.monotonic() + WAIT_SECONDS
         while True:
             try:
                 return connect(self.path, read_only=read_only)
             except duckdb.Error as error:
                 if not any(sign in str(error) for sign in _BUSY):
-                    raise StoreError(f"{self.path} cannot be opened: {error}") from error
+                    raise StoreError(
+                        f"{self.path} cannot be opened, and was left as it is: {error}\n{_REMEDY}"
+                    ) from error
                 if time.monotonic() > deadline:
                     raise StoreError(
                         f"{self.path} has been held by another process for {WAIT_SECONDS:g} seconds. "
@@ -122,23 +139,14 @@ class Database:
                     ) from error
             time.sleep(random.uniform(0.01, 0.1))
 
-    def _check_is_database(self) -> None:
-        # DuckDB would open a data file as a database in memory, and what we wrote to it would vanish.
-        if self.path.suffix.lower() in (
-            ".csv",
-            ".tsv",
-            ".json",
-            ".jsonl",
-            ".ndjson",
-            ".parquet",
-            ".xlsx",
-            ".gz",
-        ):
-            raise StoreError(f"{self.path} is named like a data file. Give --db a name that ends in .duckdb.")
-
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-            raise StoreError(f"{self.path} could not be read or written: {error}") from error
+        except (
+            duckdb.IOException,
+            duckdb.TransactionException,
+            duckdb.FatalException,
+            duckdb.SerializationException,
+        ) as error:
+            raise StoreError(f"{self.path} could not be read or written: {error}\n{_REMEDY}") from error

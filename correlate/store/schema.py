@@ -43,10 +43,25 @@ def migrate(connection: DuckDBPyConnection, path: object) -> None:
     if version == latest_version():
         return
     connection.begin()
+    advance(connection, version, latest_version())
+    connection.commit()
+
+
+def advance(connection: DuckDBPyConnection, start: int, end: int) -> None:
+    """Take the schema from one version to a later one, within the caller's transaction."""
     connection.execute("CREATE SCHEMA IF NOT EXISTS store")
     connection.execute("CREATE TABLE IF NOT EXISTS store.schema_version (version INTEGER NOT NULL)")
-    for number, step in enumerate(_steps()[version:], start=version + 1):
+    for number, step in enumerate(_steps()[start:end], start=start + 1):
         for script in sorted(step.glob("*.sql")):
             connection.execute(script.read_text(encoding="utf-8"))
         connection.execute("INSERT INTO store.schema_version VALUES (?)", [number])
-    connection.commit()
+
+
+def rebuild(connection: DuckDBPyConnection, version: int) -> None:
+    """Take an empty database of the latest version back to an earlier one."""
+    if version < latest_version():
+        views = connection.execute("SELECT view_name FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal")
+        for (view,) in views.fetchall():
+            connection.execute(f"DROP VIEW {view}")
+        connection.execute("DROP SCHEMA store CASCADE")
+        advance(connection, 0, version)

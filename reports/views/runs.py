@@ -1,6 +1,7 @@
 """Views of stored runs and of queries."""
 
 from silcorr.correlate.errors import listed
+from silcorr.correlate.store.backup import Backup
 from silcorr.correlate.store.query import QueryResult
 from silcorr.correlate.store.receipts import RunList, RunState, Stored
 from silcorr.reports.document import Block, Paragraph, Table, Verdict
@@ -46,6 +47,11 @@ def run_state(state: RunState) -> list[Block]:
     return [
         Paragraph(f"Run {run.name} is withdrawn: {run.withdrawn}" if run.withdrawn else f"Run {run.name} is in use.")
     ]
+
+
+def tables(backup: Backup) -> list[Block]:
+    """What a backup holds."""
+    return [Table(("Table", "Rows"), [(name, f"{rows:,}") for name, rows in backup.rows.items()])]
 
 
 def query(result: QueryResult) -> list[Block]:
