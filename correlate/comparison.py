@@ -13,12 +13,14 @@ from silcorr.correlate.cells import Indices
 from silcorr.correlate.commensurable import comparable_metrics
 from silcorr.correlate.errors import IncomparableError, InputError
 from silcorr.correlate.identity import Difference, differences
+from silcorr.correlate.metrics import CANONICAL_METRICS
 from silcorr.correlate.pairing import Pairs, align_audited, pair_aligned
 from silcorr.correlate.records import Record, Result, finite
 from silcorr.correlate.repeats import pooled_noise
 from silcorr.correlate.run import Run, RunInfo
 
 MAX_GROUPS = 1_000
+MAX_METRICS = 50
 _RANGES = 10
 _EXAMPLES = 20
 
@@ -113,7 +115,7 @@ def compare(predicted: Run, measured: Run, options: CompareOptions) -> Compariso
     """Compare two runs. Where no metric is named, one that cannot be compared is left out with a warning."""
     alignment, warnings = align_audited(predicted, measured, options.matching)
     metrics, refusals = {}, []
-    for name in options.metrics or comparable_metrics(predicted.info, measured.info):
+    for name in options.metrics or _by_default(comparable_metrics(predicted.info, measured.info), warnings):
         try:
             pairs = pair_aligned(alignment, name, options.matching)
             _check_tolerance(pairs, options.tolerance)
@@ -187,6 +189,15 @@ def misses(pairs: Pairs, chosen: Indices) -> list[Miss]:
         )
         for key, p, m, error in zip(keys, predicted, measured, percent_errors(predicted, measured), strict=True)
     ]
+
+
+def _by_default(common: list[str], warnings: list[str]) -> list[str]:
+    """Two runs of one simulator share thousands of counters, which would bury the figures that matter."""
+    if len(common) <= MAX_METRICS:
+        return common
+    chosen = [name for name in common if name in CANONICAL_METRICS] or common[:MAX_METRICS]
+    warnings.append(f"Compared {len(chosen)} of the {len(common):,} common metrics. Name others with --metric.")
+    return chosen
 
 
 def _check_tolerance(pairs: Pairs, tolerance: Tolerance) -> None:

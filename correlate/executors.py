@@ -1,12 +1,15 @@
 """Where parallel work runs: this process, local processes, or a Dask cluster."""
 
+import multiprocessing
 import os
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from silcorr.correlate.errors import InputError
+from silcorr.correlate.errors import InputError, SilcorrError
 from silcorr.correlate.progress import track
 
 Item = TypeVar("Item")
@@ -19,14 +22,40 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
     if scheduler:
         with _cluster(scheduler) as executor:
             yield executor
-    elif (count := workers or os.cpu_count() or 1) > 1:
-        pool = ProcessPoolExecutor(count)
+    elif (count := workers or _cores()) > 1:
+        others = set(multiprocessing.active_children())
+        pool = ProcessPoolExecutor(count, initializer=_tie_to_parent)
         try:
             yield pool
+        except BrokenExecutor as error:
+            raise SilcorrError(
+                "A worker process was killed, perhaps for lack of memory. Try fewer --workers."
+            ) from error
+        except KeyboardInterrupt:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise
         finally:
             pool.shutdown(cancel_futures=True)
     else:
         yield None
+
+
+def _cores() -> int:
+    """The cores that this process may use: on a farm's node, far fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _tie_to_parent() -> None:
+    """Let a worker end quietly on Ctrl-C, and at once if the process that started it is killed."""
+
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=follow, daemon=True).start()
 
 
 @contextmanager

@@ -41,6 +41,12 @@ def validate(expectations: Sequence[Expectation]) -> list[Outcome]:
         return [_validate(expectation) for expectation in expectations]
 
 
+def warm_up() -> None:
+    """Import Great Expectations now, while the caller is waiting for something else."""
+    with _one_at_a_time:
+        _batches()
+
+
 @cache
 def _batches() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"

@@ -163,3 +163,10 @@ def test_unlike_counts_are_never_compared(left, right, words):
     assert words in compared(*runs).warnings[-1]
     with pytest.raises(IncomparableError, match=words):
         compared(*runs, metrics=["x"])
+
+
+def test_of_very_many_counters_only_the_canonical_are_compared_unasked():
+    columns = {"time": 1, **{f"counter{number}": 1 for number in range(60)}}
+    runs = model({**ABC, **columns}, metrics=list(columns)), rtl({**ABC, **columns, "time": 2}, metrics=list(columns))
+    assert (list(compared(*runs).metrics), "1 of the 61" in compared(*runs).warnings[0]) == (["time"], True)
+    assert list(compared(*runs, metrics=["counter7"]).metrics) == ["counter7"]
