@@ -24,4 +24,4 @@ def compute(op: Op, inputs: np.ndarray, weights: np.ndarray, *, window: int, str
             exact = windows.max(axis=(4, 5))
         case Op.AVGPOOL:
             exact = windows.sum(axis=(4, 5)) // window**2
-    return exact.clip(-128, 127).astype(np.int8)
+    return np.asarray(exact.clip(-128, 127), dtype=np.int8)
