@@ -1,12 +1,14 @@
 """Comparing two runs."""
 
-from silcorr.correlate.comparison import CompareOptions, Comparison, compare
+from silcorr.correlate.comparison import CompareOptions, compare
+from silcorr.correlate.corrections.scoring import ScoredComparison
 from silcorr.correlate.store.database import Database
 from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.corrections import correction_section
 from silcorr.workspace.requests import Request, RunRef, load_runs
 
 
-class Compare(Request[Comparison]):
+class Compare(Request[ScoredComparison]):
     """Compare predictions with measurements."""
 
     operation = "compare"
@@ -14,9 +16,12 @@ class Compare(Request[Comparison]):
     measured: RunRef
     options: CompareOptions = CompareOptions()
 
-    def execute(self, database: Database) -> Comparison:
+    def execute(self, database: Database) -> ScoredComparison:
         (predicted, measured), warnings = load_runs(database, self.predicted, self.measured)
-        return compare(predicted, measured, self.options).warned(warnings)
+        comparison = ScoredComparison(**dict(compare(predicted, measured, self.options)))
+        if predicted.info.correction and (section := correction_section(database, predicted, measured, self.options)):
+            comparison = comparison.model_copy(update={"unseen": section.unseen}).warned(section.warnings)
+        return comparison.warned(warnings)
 
 
 class CompareMethods(WorkspaceBase):
@@ -35,7 +40,7 @@ class CompareMethods(WorkspaceBase):
         allow_mismatch: bool = False,
         worst: int = 10,
         seed: int = 0,
-    ) -> Comparison:
+    ) -> ScoredComparison:
         """Pair two runs by key and give the accuracy of every common metric, overall and `by` features."""
         options = CompareOptions.checked(
             metrics=names(metric),

@@ -1,0 +1,1 @@
+"""Corrections: functions to a better prediction, from only what is known before measuring."""

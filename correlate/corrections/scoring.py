@@ -1,0 +1,110 @@
+"""Scores a corrected run with the workloads that trained its correction set apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate import cells
+from silcorr.correlate.accuracy import Accuracy, Tolerance, accuracy
+from silcorr.correlate.alignment import Matching, align
+from silcorr.correlate.cells import Floats
+from silcorr.correlate.commensurable import crosses_clock
+from silcorr.correlate.comparison import CompareOptions, Comparison
+from silcorr.correlate.corrections.correction import CorrectionInfo
+from silcorr.correlate.errors import IncomparableError
+from silcorr.correlate.pairing import pair
+from silcorr.correlate.records import Result
+from silcorr.correlate.repeats import reduce_groups
+from silcorr.correlate.run import Run
+
+
+class Unseen(Accuracy):
+    """The accuracy of a corrected run on the pairs that did not train its correction."""
+
+    correction: str
+    metric: str
+    trained_on: int
+    """How many other pairs did."""
+    interval_coverage: float | None
+    """The percentage of the unseen measurements that are in their 90% intervals."""
+
+    def warnings(self) -> list[str]:
+        """That the overall figures are flattered, if they are."""
+        if not self.trained_on:
+            return []
+        rest = f"On the {self.pairs:,} unseen ones, MAPE is {self.mape:.2f}%." if self.mape is not None else ""
+        return [
+            f"{self.trained_on:,} of {self.trained_on + self.pairs:,} workloads trained the correction "
+            f"{self.correction}, so the accuracy of {self.metric} is flattered. "
+            + (rest or f"None is unseen: quote the validated figures of `silcorr corrections show {self.correction}`.")
+        ]
+
+
+class ScoredComparison(Comparison):
+    """A comparison that, for a corrected run, gives the unseen workloads apart."""
+
+    unseen: Unseen | None = None
+
+
+class CorrectionSection(Result):
+    """What a report says about a correction."""
+
+    correction: CorrectionInfo
+    unseen: Unseen | None = None
+    """The corrected values, on those of the report's pairs that did not train the correction."""
+    unseen_raw: Accuracy | None = None
+    """The raw predictions on the same pairs, if they are stored."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A correction, and the keys of the workloads that trained it."""
+
+    correction: CorrectionInfo
+    trained_on: pd.DataFrame
+
+    def section(self, corrected: Run, raw: Run | None, measured: Run, options: CompareOptions) -> CorrectionSection:
+        """Score a corrected run and the raw run behind it, if the measured run has the corrected metric."""
+        try:
+            pairs = pair(corrected, measured, self._metric(corrected, measured), options.matching)
+        except IncomparableError:
+            return CorrectionSection(correction=self.correction)
+        is_unseen = ~self._is_trained(corrected, options.matching)[pairs.model.rows]
+        rows, values, truth = pairs.model.rows[is_unseen], pairs.predicted[is_unseen], pairs.measured[is_unseen]
+        tolerance = options.tolerance if options.tolerance.suits(pairs.unit) else Tolerance()
+        factors = _interval_factors(corrected)[rows]
+        inside = (values / factors <= truth) & (truth <= values * factors)
+        unseen = Unseen(
+            **dict(accuracy(values, truth, tolerance)),
+            correction=self.correction.label,
+            metric=pairs.metric,
+            trained_on=len(pairs) - len(rows),
+            interval_coverage=100 * inside.mean() if len(rows) else None,
+        )
+        before = None
+        if raw is not None:
+            raw_pairs = pair(raw, measured, pairs.metric, options.matching)
+            same = np.isin(raw_pairs.reference.rows, pairs.reference.rows[is_unseen])
+            before = accuracy(raw_pairs.predicted[same], raw_pairs.measured[same], tolerance)
+        return CorrectionSection(correction=self.correction, unseen=unseen, unseen_raw=before)
+
+    def _metric(self, corrected: Run, measured: Run) -> str:
+        """The corrected metric, as a comparison of these runs would name it."""
+        is_converted = self.correction.metric == "cycles" and crosses_clock(corrected.info, measured.info)
+        return "time" if is_converted else self.correction.metric
+
+    def _is_trained(self, run: Run, matching: Matching) -> np.ndarray:
+        """Whether each workload of a run has one of the training keys, in the names that both have."""
+        names = [name for name in self.trained_on if cells.find_name(name, run.workloads)]
+        if not names:
+            return np.zeros(len(run.workloads), dtype=bool)
+        training = run.model_copy(update={"workloads": cells.canonical_frame(self.trained_on[names])})
+        ours, trained = align([run, training], Matching(on=names, aliases=matching.aliases)).ids
+        return np.isin(ours, trained)
+
+
+def _interval_factors(run: Run) -> Floats:
+    results = run.results.dropna(subset="high")
+    factors = (results["high"] / results["value"]).to_numpy()
+    return reduce_groups(results["workload"].to_numpy(), factors, len(run.workloads)).values

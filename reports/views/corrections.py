@@ -1,0 +1,193 @@
+"""Views of corrections."""
+
+from typing import Any
+
+from silcorr.correlate.accuracy import Accuracy
+from silcorr.correlate.corrections.applying import Applied
+from silcorr.correlate.corrections.correction import CorrectionInfo, Fitted, Reason
+from silcorr.correlate.corrections.explaining import Explanation
+from silcorr.correlate.corrections.protocol import Coefficient
+from silcorr.correlate.corrections.scoring import CorrectionSection, ScoredComparison, Unseen
+from silcorr.correlate.errors import listed
+from silcorr.correlate.store.corrections import CorrectionList
+from silcorr.reports.document import Block, Charts, Code, Document, Heading, Paragraph, Table, Verdict
+from silcorr.reports.formatting import counted, moment, number, percent
+from silcorr.reports.views import comparison
+from silcorr.reports.views.provenance import provenance
+from silcorr.reports.views.runs import stored
+
+_REASONS: dict[Reason, str] = {
+    "leak": "leak the measurement",
+    "constant": "are constant",
+    "identifier": "only name a workload",
+    "ignored": "are ignored",
+    "too many": "are past the limit",
+}
+_MAX_CLASSES = 30
+
+
+def fitted(result: Fitted) -> list[Block]:
+    """A correction that has just been fitted, and how to use it."""
+    state = "Stored" if result.created else "Already stored"
+    return [*summary(result), Paragraph(f"{state} as {result.label}. `silcorr apply` makes a corrected run with it.")]
+
+
+def summary(info: CorrectionInfo) -> list[Block]:
+    """A correction as the terminal shows it."""
+    return [verdict(info), *_validation(info, []), *_candidates(info), *_model(info), *_importance(info.explanation)]
+
+
+def document(info: CorrectionInfo) -> Document:
+    """A correction's own page."""
+    blocks = [verdict(info), *_validation(info, []), *_details(info)]
+    return Document(
+        f"Correction {info.label}", blocks + provenance({"Predicted": info.predicted, "Measured": info.measured})
+    )
+
+
+def section(found: CorrectionSection) -> list[Block]:
+    """The part of a report that sets raw against corrected accuracy."""
+    info, rows = found.correction, []
+    if found.unseen and found.unseen.pairs:
+        rows += [("Raw, this report's unseen workloads", found.unseen_raw)] if found.unseen_raw else []
+        rows += [("Corrected, this report's unseen workloads", found.unseen)]
+    heading = Heading(f"Raw against corrected {info.metric}")
+    return [heading, verdict(info), *_validation(info, rows), *_coverage(found.unseen), *_details(info)]
+
+
+def scored(result: ScoredComparison) -> list[Block]:
+    """A comparison, then the workloads that did not train the predicted run's correction."""
+    blocks, unseen = comparison.summary(result), result.unseen
+    if unseen and unseen.pairs and unseen.trained_on:
+        blocks.append(comparison.accuracy_table("Metric", [(unseen.metric, unseen)], f"Unseen by {unseen.correction}"))
+    return blocks + _coverage(unseen)
+
+
+def verdict(info: CorrectionInfo) -> Verdict:
+    """What the correction wins, in a sentence."""
+    raw, validated = info.raw, info.validated
+    if info.method == "none":
+        lead = "No method clearly beats" if len(info.candidates) > 1 else f"{info.label} keeps"
+        return Verdict(f"{lead} the raw model, whose MAPE is {percent(raw.mape)}. The method is none.")
+    method = f"{info.method} per {info.per}" if info.per else info.method
+    return Verdict(
+        f"{info.label} ({method}) takes the MAPE of {info.metric} from {percent(raw.mape)} to "
+        f"{percent(validated.mape)} on held-out workloads, and the share within {info.tolerance} from "
+        f"{percent(raw.within_tolerance, digits=1)} to {percent(validated.within_tolerance, digits=1)}.",
+        "good" if (validated.mape or 0) < (raw.mape or 0) else "bad",
+    )
+
+
+def applied(receipt: Applied) -> list[Block]:
+    """What was stored, and how much of it the correction knows nothing about."""
+    outside = counted(receipt.out_of_domain, "workload")
+    return [
+        *stored(receipt),
+        Paragraph(f"Corrected by {receipt.correction} ({receipt.method}); {outside} outside its domain."),
+    ]
+
+
+def correction_list(listing: CorrectionList) -> list[Block]:
+    """A row for each version."""
+    if not listing.corrections:
+        return [Paragraph("No corrections. Make one with `silcorr fit`.")]
+    rows = [
+        (
+            f"{entry.name}@{entry.version}",
+            entry.method,
+            entry.metric,
+            f"{entry.predicted}, {entry.measured}",
+            moment(entry.stored_at),
+            f"{entry.pairs:,}",
+            percent(entry.raw_mape),
+            percent(entry.validated_mape),
+        )
+        for entry in listing.corrections
+    ]
+    columns = ("Correction", "Method", "Metric", "Fitted on", "Time (UTC)", "Pairs", "Raw MAPE", "Validated")
+    return [Table(columns, rows, "lllllrrr")]
+
+
+def _validation(info: CorrectionInfo, more: list[tuple[str, Accuracy]]) -> list[Block]:
+    held = f"{counted(info.groups, 'group')} by {', '.join(info.group)}" if info.group else "single workloads"
+    factors = dict.fromkeys(f"{factor:,.3f}" for factor in (min(info.interval_factors), max(info.interval_factors)))
+    return [
+        comparison.accuracy_table("", [("Raw", info.raw), ("Corrected, held out", info.validated), *more]),
+        Paragraph(
+            f"Validated on {info.predicted.name} against {info.measured.name}, in {info.folds} folds of {held}. "
+            f"A 90% interval spans a factor of {' to '.join(factors)} either way.",
+            note=True,
+        ),
+    ]
+
+
+def _coverage(unseen: Unseen | None) -> list[Block]:
+    if not unseen or unseen.interval_coverage is None:
+        return []
+    share, count = percent(unseen.interval_coverage, digits=1), counted(unseen.pairs, "unseen measurement")
+    return [Paragraph(f"The 90% intervals hold {share} of {count}.")]
+
+
+def _details(info: CorrectionInfo) -> list[Block]:
+    explanation = info.explanation
+
+    def overview() -> list[Any]:
+        from silcorr.reports.charts import corrections
+
+        return [corrections.error_curves(info.curves), *([corrections.importance(explanation)] if explanation else [])]
+
+    def dependence() -> list[Any]:
+        from silcorr.reports.charts import corrections
+
+        return [
+            corrections.dependence(each) for each in (explanation.influences if explanation else ()) if each.dependence
+        ]
+
+    blocks: list[Block] = [Charts(overview)]
+    if explanation:
+        caption = (
+            "A dot is a workload. Above zero, that value makes the correction raise the prediction more than usual."
+        )
+        blocks.append(Charts(dependence, caption, heading="SHAP dependence"))
+    else:
+        blocks.append(
+            Paragraph("Every workload gets the same factor, so SHAP values have nothing to attribute.", note=True)
+        )
+    return [*blocks, *_importance(explanation), *_candidates(info), *_model(info)]
+
+
+def _importance(explanation: Explanation | None) -> list[Block]:
+    if explanation is None:
+        return []
+    sizes = [f"{each.feature} {percent(each.importance, digits=1)}" for each in explanation.influences]
+    fidelity = percent(explanation.fidelity, digits=0)
+    return [Paragraph(f"SHAP importance: {listed(sizes, 6)} (from trees that reproduce {fidelity} of the correction).")]
+
+
+def _candidates(info: CorrectionInfo) -> list[Block]:
+    rows = [
+        (each.method, percent(each.mape), "chosen" if each.method == info.method else each.skipped or "")
+        for each in info.candidates
+    ]
+    return [Table(("Method", "MAPE", ""), rows, "lrl", "Methods tried, simplest first")] if len(rows) > 1 else []
+
+
+def _model(info: CorrectionInfo) -> list[Block]:
+    blocks: list[Block] = []
+    if info.per:
+        rows = [(value, f"{fit.pairs:,}", fit.formula) for value, fit in list(info.classes.items())[:_MAX_CLASSES]]
+        rows += [("...", "", "")] if len(info.classes) > _MAX_CLASSES else []
+        blocks.append(Table((info.per, "Pairs", "Corrected"), [*rows, ("any other", "", info.formula)], "lrl"))
+    elif info.coefficients:
+        blocks += [_coefficients(info.coefficients), Code(f"corrected = {info.formula}")]
+    for reason, words in _REASONS.items():
+        if features := [each.feature for each in info.dropped if each.reason == reason]:
+            blocks.append(Paragraph(f"Left out, as they {words}: {listed(features, 12)}.", note=True))
+    return blocks
+
+
+def _coefficients(coefficients: list[Coefficient]) -> Table:
+    if all(each.low is None for each in coefficients):
+        return Table(("Term", "Coefficient"), [(each.name, number(each.value)) for each in coefficients])
+    rows = [(each.name, number(each.value), f"{number(each.low)} to {number(each.high)}") for each in coefficients]
+    return Table(("Term", "Coefficient", "95% interval"), rows)
