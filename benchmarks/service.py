@@ -1,0 +1,202 @@
+"""The server under load: many uploads at once, `kill -9` among them, and pages over a large database.
+
+Run as `python -m benchmarks.service [uploads|kills|pages]`. It exits with 1 if a target is missed.
+"""
+
+import argparse
+import itertools
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate.assemble import Batch, assemble
+from silcorr.correlate.identity import what_differs
+from silcorr.correlate.run import Run, RunMeta
+from silcorr.correlate.store.catalogue import list_runs
+from silcorr.correlate.store.database import Database
+from silcorr.correlate.store.runs import load_run
+from silcorr.workspace.runs import StoreRun
+
+DESIGNS = 4
+READS = ("/", "/runs", "/workload?key.m=16&key.n=16", "/api/v1/runs?selector=source=rtl")
+
+# The alarm ends a server whose parent died.
+_SERVE = "import signal; signal.alarm(1800); from silcorr.cli import main; main()"
+
+
+@contextmanager
+def serving(path: Path) -> Iterator[tuple[subprocess.Popen[bytes], httpx.Client]]:
+    """`silcorr serve` in a process of its own, and a client that never retries."""
+    command = [sys.executable, "-c", _SERVE, "--db", str(path), "serve", "--port", "0"]
+    log = path.with_suffix(".log")
+    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+        try:
+            while "http://" not in (text := log.read_text()):
+                if process.poll() is not None:
+                    raise RuntimeError(f"The server did not start: {log.read_text()}")
+                time.sleep(0.1)
+            url = text[text.index("http://") :].split()[0]
+            one_use = httpx.Limits(max_keepalive_connections=0)
+            with httpx.Client(base_url=url, trust_env=False, timeout=300, limits=one_use) as client:
+                yield process, client
+        finally:
+            process.terminate()
+
+
+def numbered_run(number: int, workloads: int) -> Run:
+    """Even numbers are a night's predictions, and odd ones its measurements. The designs take turns."""
+    night, is_measured = divmod(number, 2)
+    m, n = (16 * (1 + part) for part in np.divmod(np.arange(workloads), 100))
+    seconds = 1e-9 * m * n
+    if is_measured:
+        seconds *= np.where(m <= 64, 1.2, 1) * np.random.default_rng(number).lognormal(0, 0.02, workloads)
+    meta = RunMeta(
+        name=f"run-{number}",
+        source="rtl" if is_measured else "model",
+        design=f"chip-{night % DESIGNS}",
+        at=datetime(2025, 1, 1, tzinfo=UTC) + timedelta(hours=6 * night),
+    )
+    frame = pd.DataFrame({"m": m, "n": n, "time": seconds})
+    return assemble(meta, [Batch.from_frame(frame, key=["m", "n"], metrics=["time"])])
+
+
+def upload(client: httpx.Client, body: str) -> httpx.Response:
+    """Post a run as `--db URL` does."""
+    return client.post("/api/v1/store-run", content=body)
+
+
+def audit(path: Path, acknowledged: set[int], workloads: int) -> Counter[str]:
+    """Compare every stored run with the one that was sent, and count what is wrong."""
+    with Database(path).reading() as connection:
+        entries = list_runs(connection)
+        numbers = [int(entry.name.removeprefix("run-")) for entry in entries]
+        stored = (load_run(connection, entry.id) for entry in entries)
+        partial = sum(
+            bool(what_differs(run, numbered_run(number, workloads)))
+            for run, number in zip(stored, numbers, strict=True)
+        )
+        ((stray,),) = connection.execute(
+            "SELECT count(*) FROM (SELECT run_id FROM store.results UNION SELECT run_id FROM store.cells) "
+            "WHERE run_id NOT IN (SELECT id FROM store.runs)"
+        ).fetchall()
+    return Counter(
+        lost=len(acknowledged - set(numbers)), doubled=len(numbers) - len(set(numbers)), partial=partial + stray
+    )
+
+
+def uploads(folder: Path, clients: int = 16, each: int = 50, workloads: int = 500) -> bool:
+    """Clients upload at once while four others read. Each tenth run is also sent by the next client."""
+    path, total = folder / "uploads.duckdb", clients * each
+    bodies = [StoreRun(run=numbered_run(number, workloads)).model_dump_json() for number in range(total)]
+    finished = threading.Event()
+
+    def write(own: int) -> list[httpx.Response]:
+        numbers = [n for n in range(total) if n % clients == own or (n % 10 == 0 and (n + 1) % clients == own)]
+        return [upload(client, bodies[number]) for number in numbers]
+
+    def read(page: str) -> list[int]:
+        statuses = [client.get(page).status_code]
+        while not finished.wait(0.2):
+            statuses.append(client.get(page).status_code)
+        return statuses
+
+    with serving(path) as (_, client), ThreadPoolExecutor(clients + len(READS)) as pool:
+        readers, start = [pool.submit(read, page) for page in READS], time.perf_counter()
+        try:
+            answers = [answer for own in pool.map(write, range(clients)) for answer in own]
+        finally:
+            finished.set()
+        seconds = time.perf_counter() - start
+        reads = [status for reader in readers for status in reader.result()]
+    faults = audit(path, set(range(total)), workloads)
+    faults["errors"] = sum(status != 200 for status in [*reads, *(answer.status_code for answer in answers)])
+    created = sum(answer.json().get("created", False) for answer in answers)
+    print(f"uploads: {len(answers)} sent, {created} created, {len(reads)} reads, {seconds:.1f} s; {dict(faults)}")
+    return created == total and not faults.total()
+
+
+def kills(folder: Path, rounds: int = 10, clients: int = 4, workloads: int = 5_000) -> bool:
+    """Kill the server at a seeded moment of steady uploads, start it again, and so on."""
+    path, numbers, moments = folder / "kills.duckdb", itertools.count(), random.Random(0)
+    acknowledged: set[int] = set()
+
+    def write(client: httpx.Client, flowing: threading.Event) -> None:
+        with suppress(httpx.TransportError):
+            for number in numbers:
+                upload(client, StoreRun(run=numbered_run(number, workloads)).model_dump_json()).raise_for_status()
+                acknowledged.add(number)
+                flowing.set()
+
+    for _ in range(rounds):
+        with ThreadPoolExecutor(clients) as pool, serving(path) as (process, client):
+            flowing = threading.Event()
+            writers = [pool.submit(write, client, flowing) for _ in range(clients)]
+            flowing.wait(120)
+            time.sleep(moments.uniform(0, 1))
+            process.kill()
+            for writer in writers:
+                writer.result()
+    faults = audit(path, acknowledged, workloads)
+    print(f"kills: {rounds} kills, {next(numbers)} uploads begun, {len(acknowledged)} acknowledged; {dict(faults)}")
+    return len(acknowledged) >= rounds and not faults.total()
+
+
+def fill(path: Path, numbers: range, workloads: int) -> None:
+    """Add runs to a database."""
+    database = Database(path)
+    with database.held():
+        for number in numbers:
+            StoreRun(run=numbered_run(number, workloads)).execute(database)
+
+
+def pages(folder: Path, runs: int = 1_000, workloads: int = 5_000, repeats: int = 7) -> bool:
+    """Time each page on a database and on its first tenth, in turns, so that both meet the same machine."""
+    small, large = folder / "small.duckdb", folder / "large.duckdb"
+    fill(small, range(runs // 10), workloads)
+    shutil.copy(small, large)
+    fill(large, range(runs // 10, runs), workloads)
+    pair = "predicted=source=model,design=chip-0&measured=source=rtl,design=chip-0"
+    addresses = ["/", "/runs", "/run?name=run-1", f"/compare?{pair}", "/workload?key.m=16&key.n=16"]
+    print(f"pages: median ms of {repeats}, with {runs // 10:,} and {runs:,} runs of {workloads:,} results")
+    ratios = []
+    with serving(small) as (_, few), serving(large) as (_, many):
+        for address in addresses:
+            turns = [[_milliseconds(client, address) for client in (few, many)] for _ in range(repeats + 1)]
+            before, after = (statistics.median(times) for times in zip(*turns[1:], strict=True))
+            ratios.append(after / before)
+            print(f"  {address.partition('?')[0]:<14}{before:8.0f}{after:8.0f}{ratios[-1]:8.2f}")
+    return max(ratios) <= 2
+
+
+def _milliseconds(client: httpx.Client, address: str) -> float:
+    return client.get(address).raise_for_status().elapsed / timedelta(milliseconds=1)
+
+
+def main() -> None:
+    """Run the part that is named, or all."""
+    parts = {part.__name__: part for part in (uploads, kills, pages)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=parts)
+    chosen = parser.parse_args().part
+    with tempfile.TemporaryDirectory() as folder:
+        met = [part(Path(folder)) for name, part in parts.items() if chosen in (None, name)]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
