@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from silcorr.hw.devices.device import Device, Parameter
+from silcorr.hw.devices.device import Device, Parameter, Value
 from silcorr.hw.models.protocol import Model, Prediction
 from silcorr.hw.npu import timing
 from silcorr.hw.npu.commands import parse
-from silcorr.hw.npu.spec import COUNTERS, DESIGN, REVISIONS
+from silcorr.hw.npu.spec import CLOCK_HZ, COUNTERS, DESIGN, REVISIONS
 from silcorr.hw.npu.workloads import key_of, programs_of
 
 _VERSIONS = {"1": timing.first_order, "2": timing.second_order}
@@ -17,18 +17,20 @@ _SPECIFIED = {
 }
 
 
+def _device(revision: str) -> Device:
+    clock = Value(value=CLOCK_HZ, unit="Hz", source="nominal")
+    description = f"The reference NPU, revision {revision}"
+    device = Device(name=DESIGN, revision=revision, description=description, parameters={"clock": clock})
+    return device.with_values(_SPECIFIED, "the design's specification")
+
+
 class NpuModel(Model):
     """Predicts the reference NPU's cycles for the feature `program`, or for `m`, `n`, `k` and perhaps `tile`."""
 
     name = "npu"
     versions = tuple(_VERSIONS)
     parameters = tuple(_SPECIFIED)
-    devices = tuple(
-        Device(name=DESIGN, revision=revision, description=f"The reference NPU, revision {revision}").with_values(
-            _SPECIFIED, "the design's specification"
-        )
-        for revision in REVISIONS
-    )
+    devices = tuple(_device(revision) for revision in REVISIONS)
 
     def predict(self, workloads: pd.DataFrame, device: Device, version: str) -> Prediction:
         """Cycles, their split along the critical path as `work.*`, and the counters that the RTL should show."""
