@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from silcorr.correlate.errors import InputError, quoted
-from silcorr.hw.npu.spec import BURST_WORDS, DRAM_ROW_WORDS, LANES, SLOT_WORDS, TILES, UNIT_OF_OP, Op
+from silcorr.hw.npu.spec import BURST_WORDS, DRAM_ROW_WORDS, LANES, MULTIPLIERS, SLOT_WORDS, TILES, UNIT_OF_OP, Op
 
 Counts: TypeAlias = npt.NDArray[np.int64]
 Flags: TypeAlias = npt.NDArray[np.bool_]
@@ -115,9 +115,19 @@ class Commands:
         return self.window**2 * np.where(self.on_mac, self.channels, 1)
 
     @cached_property
+    def tile_words(self) -> Counts:
+        """The input words that a full tile reads in a step."""
+        return 1 << self.tile
+
+    @cached_property
+    def tile_filters(self) -> Counts:
+        """The filters of a full tile."""
+        return MULTIPLIERS // LANES // self.tile_words
+
+    @cached_property
     def tiles(self) -> Counts:
         """The MAC array's tiles, partial ones included."""
-        across = ceil_div(self.out_width, 1 << self.tile) * ceil_div(self.filters, 16 >> self.tile)
+        across = ceil_div(self.out_width, self.tile_words) * ceil_div(self.filters, self.tile_filters)
         return self.out_height * across
 
     @cached_property

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from silcorr.hw.npu.commands import Commands, Tensor
-from silcorr.hw.npu.spec import BURST_WORDS, LANES, MULTIPLIERS, UNITS, Op
+from silcorr.hw.npu.commands import Commands, Tensor, ceil_div
+from silcorr.hw.npu.spec import BANKS, BURST_WORDS, LANES, MULTIPLIERS, UNITS, Op
 
 CREDIT_RETURN_CYCLES = 2
 MAC_PIPELINE_CYCLES = 2
@@ -47,23 +47,24 @@ def first_order(commands: Commands, latency: float, row_miss: float) -> Costs:
 
 
 def second_order(commands: Commands, latency: float, row_miss: float) -> Costs:
-    """Version 2: adds short bursts, row misses, partial tiles, the drain and the divider, but no bank conflicts."""
+    """Version 2: adds short bursts, row misses, partial tiles, the drain, the divider and bank conflicts."""
     waits = [_latency_stall(tensor, latency + CREDIT_RETURN_CYCLES) for tensor in commands.tensors]
     misses = [row_miss * tensor.dram_rows for tensor in commands.tensors]
     results = commands.tensors[2].words
     steps = np.where(commands.on_mac, commands.tiles, results) * commands.terms
     drain = commands.on_mac * (results + MAC_PIPELINE_CYCLES * commands.tiles)
     divider = (commands.op == Op.AVGPOOL) * (results - 1) * np.maximum(DIVIDER_CYCLES - commands.terms, 0)
+    bank = _stride_conflicts(commands) + _load_conflicts(commands) * steps / (steps + drain)
     return Costs(
         [tensor.words + wait + miss for tensor, wait, miss in zip(commands.tensors, waits, misses, strict=True)],
-        {"steps": steps, "drain": drain, "divider": divider},
+        {"steps": steps, "drain": drain, "divider": divider, "bank": bank},
         {
             "mac_steps": commands.on_mac * steps,
             "stall.latency": np.sum(waits, axis=0),
             "stall.row": np.sum(misses, axis=0),
             "stall.drain": drain,
             "stall.divider": divider,
-            "stall.bank": np.zeros(len(steps)),
+            "stall.bank": bank,
         },
     )
 
@@ -76,6 +77,34 @@ def _latency_stall(tensor: Tensor, turnaround: float) -> np.ndarray:
     # Bursts of one length go in pairs, which share a wait.
     after_pairs = (lines * bursts - 1) // 2 * np.maximum(turnaround - tensor.line_words / bursts, 0)
     return np.where(lines > 0, turnaround + np.maximum(after_short_bursts, after_pairs), 0)
+
+
+def _stride_conflicts(commands: Commands) -> np.ndarray:
+    """An even stride puts a MAC step's input words in fewer banks, and each bank gives one word a cycle."""
+    banks = BANKS // np.gcd(commands.stride, BANKS)
+    full, rest = np.divmod(commands.out_width, commands.tile_words)
+    retries = full * ((commands.tile_words - 1) // banks) + np.maximum(rest - 1, 0) // banks
+    return np.asarray(
+        retries * commands.out_height * ceil_div(commands.filters, commands.tile_filters) * commands.terms
+    )
+
+
+def _load_conflicts(commands: Commands) -> np.ndarray:
+    """The steps that the MAC array would lose if it were stepping throughout the next command's load.
+
+    A step that reads a share p of a buffer's banks meets the DMA with probability p. Its retry meets it no more,
+    so it loses p / (1 + p) cycles for each word loaded. The other units fall into step with the DMA and lose none.
+    """
+    read = (
+        commands.out_width / ceil_div(commands.out_width, commands.tile_words),
+        ceil_div(commands.filters, LANES) / np.maximum(ceil_div(commands.filters, commands.tile_filters), 1),
+    )
+    lost = np.zeros(len(commands.op))
+    for words, tensor in zip(read, commands.tensors[:2], strict=True):
+        loaded = tensor.words
+        loaded[commands.starts] = 0  # no command of the same program comes before a first one
+        lost += np.roll(loaded, -1) * words / (BANKS + words)
+    return commands.on_mac * lost
 
 
 def critical_path(commands: Commands, costs: Costs) -> dict[str, np.ndarray]:
