@@ -91,10 +91,11 @@ def describe(key: pd.DataFrame) -> pd.DataFrame:
     words = commands.total(inputs.words + weights.words + results.words)
     tiles, steps = commands.total(commands.tiles), commands.total(commands.tiles * commands.terms)
     products = commands.total(commands.on_mac * results.words * commands.terms * LANES)
+    unit = _shared(commands, commands.unit, UNITS)
     with np.errstate(invalid="ignore"):
         features = {
-            "compute_unit": _shared(commands, commands.unit, UNITS),
-            "kind": np.where(commands.lengths == 1, "single", "sequence"),
+            "compute_unit": unit,
+            "kind": np.strings.add(unit, np.where(commands.lengths == 1, " block", " sequence")),
             "op": _shared(commands, commands.op, tuple(op.name.lower() for op in Op)),
             "tile": _shared(commands, np.where(commands.on_mac, commands.tile, -1), (*TILES, "none")),
             "commands": commands.lengths,

@@ -24,11 +24,12 @@ def test_the_recorded_results_are_those_of_the_seeded_workloads(revision):
 
 
 def test_every_unit_has_single_blocks_and_sequences_of_two_to_eight():
-    classes = describe(generate(700, seed=0)).groupby(["compute_unit", "kind"])["commands"].agg(["min", "max", "size"])
-    assert len(classes) == 7
-    assert classes["size"].min() >= 95
-    assert classes.xs("single", level="kind")["max"].tolist() == [1, 1, 1]
-    assert classes.xs("sequence", level="kind")[["min", "max"]].to_numpy().tolist() == [[2, 8]] * 4
+    kinds = describe(generate(700, seed=0)).groupby("kind")["commands"].agg(["min", "max", "size"])
+    assert kinds.pop("size").min() >= 95
+    assert kinds.T.to_dict("list") == {
+        **{f"{unit} block": [1, 1] for unit in ("mac", "vector", "pool")},
+        **{f"{unit} sequence": [2, 8] for unit in ("mac", "vector", "pool", "mixed")},
+    }
 
 
 def test_features_are_worked_out_from_the_program():
@@ -38,7 +39,7 @@ def test_features_are_worked_out_from_the_program():
     assert one == {
         "program": "gemm 12x8x10",
         "compute_unit": "mac",
-        "kind": "single",
+        "kind": "mac block",
         "op": "gemm",
         "tile": "8x8",
         "commands": 1,
