@@ -3,7 +3,7 @@
 import numpy as np
 
 from silcorr.correlate.cells import Floats
-from silcorr.correlate.errors import InputError, quoted
+from silcorr.correlate.errors import IncomparableError, InputError, quoted
 from silcorr.correlate.ranks import correlations
 from silcorr.correlate.records import Record, finite
 from silcorr.correlate.units import parse_quantity
@@ -37,6 +37,14 @@ class Tolerance(Record):
     def suits(self, unit: str) -> bool:
         """Whether this can be applied to a metric with that base unit."""
         return self.unit in ("%", "", unit)
+
+    def check(self, metric: str, unit: str) -> None:
+        """Refuse a metric that this cannot be applied to."""
+        if not self.suits(unit):
+            raise IncomparableError(
+                f"A tolerance of {self} does not suit {metric}, which is in {unit or 'no unit'}. "
+                "Give one in that unit, or a percentage."
+            )
 
     def allowance(self, measured: Floats) -> Floats:
         """The largest difference allowed from each measurement."""

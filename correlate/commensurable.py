@@ -88,8 +88,17 @@ def conversion(predicted: RunInfo, measured: RunInfo, metric: str, clock_hz: flo
     return Conversion(ours, left.unit, Reading(ours), Reading(theirs), warnings=warnings)
 
 
+def has_metric(run: RunInfo, metric: str) -> bool:
+    """Whether a run has a metric, or one that a clock would turn into it."""
+    return _find_metric(run, metric_name(metric)) is not None
+
+
+def _find_metric(run: RunInfo, metric: str) -> str | None:
+    return find_name(metric, run.metrics) or find_name(_THROUGH_CLOCK.get(metric, metric), run.metrics)
+
+
 def _own_name(run: RunInfo, metric: str) -> str:
-    own = find_name(metric, run.metrics) or find_name(_THROUGH_CLOCK.get(metric, metric), run.metrics)
+    own = _find_metric(run, metric)
     if own is None:
         raise IncomparableError(f"Run {run.name!r} has no metric {metric!r}. It has {listed(list(run.metrics), 20)}.")
     return own

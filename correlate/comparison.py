@@ -118,7 +118,7 @@ def compare(predicted: Run, measured: Run, options: CompareOptions) -> Compariso
     for name in options.metrics or _by_default(comparable_metrics(predicted.info, measured.info), warnings):
         try:
             pairs = pair_aligned(alignment, name, options.matching)
-            _check_tolerance(pairs, options.tolerance)
+            options.tolerance.check(pairs.metric, pairs.unit)
         except IncomparableError as refusal:
             if options.metrics:
                 raise
@@ -198,14 +198,6 @@ def _by_default(common: list[str], warnings: list[str]) -> list[str]:
     chosen = [name for name in common if name in CANONICAL_METRICS] or common[:MAX_METRICS]
     warnings.append(f"Compared {len(chosen)} of the {len(common):,} common metrics. Name others with --metric.")
     return chosen
-
-
-def _check_tolerance(pairs: Pairs, tolerance: Tolerance) -> None:
-    if not tolerance.suits(pairs.unit):
-        raise IncomparableError(
-            f"A tolerance of {tolerance} does not suit {pairs.metric}, which is in {pairs.unit or 'no unit'}. "
-            "Give one in that unit, or a percentage."
-        )
 
 
 def _exclusions(pairs: Pairs) -> list[str]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from silcorr.correlate.cells import find_name
+from silcorr.correlate.cells import find_name, typed
 from silcorr.correlate.errors import InputError, NotFoundError, quoted
 from silcorr.correlate.sql import Node, children, scratch_connection, syntax_tree, time_limit, unparse, walk
 
@@ -81,6 +82,21 @@ class Expression:
         if len(column) != len(frame) or pa.types.is_nested(column.type):
             raise InputError(f"{quoted(self.text)} must give one plain value for each row.")
         return column.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).set_axis(frame.index)
+
+    def evaluate_text(self, text: pd.DataFrame) -> pd.Series:
+        """Like `evaluate`, for canonical text such as a run's workloads. Columns are numbers unless used as text."""
+        columns = {n: text[n].astype("str") if n in self.read_as_text else typed(text[n]) for n in self.columns}
+        return self.evaluate(pd.DataFrame(columns, index=text.index))
+
+    def holds(self, text: pd.DataFrame) -> np.ndarray:
+        """For which rows of canonical text the expression is true."""
+        return self.truth(self.evaluate_text(text))
+
+    def truth(self, values: pd.Series) -> np.ndarray:
+        """The expression's values as a condition's, in which null is false."""
+        if pd.api.types.infer_dtype(values) not in ("boolean", "empty"):
+            raise InputError(f"{quoted(self.text)} is not true or false. Write a condition, such as m >= 128.")
+        return np.asarray(values.astype("boolean").to_numpy(dtype=bool, na_value=False))
 
     def _explain(self, error: duckdb.Error) -> str:
         names = {f"c{number}": name for number, name in enumerate(self.columns)}

@@ -4,7 +4,6 @@ import operator
 import re
 
 import numpy as np
-import pandas as pd
 
 from silcorr.correlate.cells import Floats, require_name
 from silcorr.correlate.errors import InputError, quoted
@@ -15,7 +14,7 @@ from silcorr.correlate.run import Run
 from silcorr.correlate.units import parse_quantity
 
 _SYNTAX = re.compile(r"\s*(total\s+)?([^<>]+?)\s*([<>]=?)\s*(.+?)(?:\s+where\s+(.+))?\s*", re.IGNORECASE | re.DOTALL)
-_HOLDS = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
+RELATIONS = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
 _EXAMPLES = 10
 
 
@@ -50,10 +49,10 @@ def check_target(run: Run, target: str, values: dict[str, tuple[Floats, str]] | 
     numbers = numbers[rows]
     badness = np.nan_to_num(numbers if "<" in relation else -numbers, nan=np.inf)
     value = numbers.sum() if is_total else numbers[badness.argmax()]
-    failing = np.flatnonzero(np.isnan(numbers) if is_total else ~_HOLDS[relation](numbers, limit))
+    failing = np.flatnonzero(np.isnan(numbers) if is_total else ~RELATIONS[relation](numbers, limit))
     return TargetOutcome(
         target=target.strip(),
-        met=bool(_HOLDS[relation](value, limit)),
+        met=bool(RELATIONS[relation](value, limit)),
         workloads=len(rows),
         missed=len(failing),
         value=finite(value),
@@ -65,8 +64,7 @@ def check_target(run: Run, target: str, values: dict[str, tuple[Floats, str]] | 
 def _chosen(run: Run, where: str | None) -> np.ndarray:
     if where is None:
         return np.arange(len(run.workloads))
-    expression = Expression.parse(where, list(run.workloads))
-    truth = expression.evaluate(run.features(expression.columns))
-    if pd.api.types.infer_dtype(truth) != "boolean" or not truth.any():
+    chosen = np.flatnonzero(Expression.parse(where, list(run.workloads)).holds(run.workloads))
+    if not len(chosen):
         raise InputError(f"{quoted(where)} is true of no workload of {run.name!r}. Mend the target's condition.")
-    return np.flatnonzero(truth.fillna(False).astype(bool))
+    return chosen

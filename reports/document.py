@@ -78,9 +78,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Code:
-    """Text to copy exactly, such as a command."""
+    """Text to copy exactly, such as a command. On a page, `folded` is a label that it is tucked away behind."""
 
     text: str
+    folded: str | None = None
 
 
 @dataclass(frozen=True)

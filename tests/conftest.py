@@ -101,3 +101,10 @@ def browser():
         pytest.skip("chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="session")
+def verilator():
+    """Skips a test that simulates RTL where Verilator is not installed."""
+    if shutil.which("verilator") is None:
+        pytest.skip("verilator is not installed")

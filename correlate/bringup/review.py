@@ -36,8 +36,7 @@ def review(runs: list[Run], options: BringupOptions) -> Bringup:
     model, rtl, silicon = runs
     stages = split(runs, options.matching)
     unit, measured = CANONICAL_UNITS[stages.metric], stages.silicon.values
-    if not options.tolerance.suits(unit):
-        raise IncomparableError(f"A tolerance of {options.tolerance} does not suit {stages.metric}.")
+    options.tolerance.check(stages.metric, unit)
     parts = {name: np.nan_to_num(part) for name, part in stages.parts().items()}
     floor = _floor(stages, options.tolerance)
     spread = spreads(silicon, stages.timings)

@@ -40,10 +40,8 @@ def as_numbers(table: Table, expression: Expression, *, is_count: bool) -> Numbe
 
 def filtered(table: Table, where: str) -> Table:
     """The rows for which the condition is true."""
-    keep = _evaluate(table, parse(table, where))[0]
-    if pd.api.types.infer_dtype(keep) not in ("boolean", "empty"):
-        raise InputError(f'--where needs a condition that is true or false, such as "m > 0", not {where!r}.')
-    return table.take(np.flatnonzero(keep.fillna(False).astype(bool)))
+    condition = parse(table, where)
+    return table.take(np.flatnonzero(condition.truth(_evaluate(table, condition)[0])))
 
 
 def _evaluate(table: Table, expression: Expression) -> tuple[pd.Series, np.ndarray]:

@@ -38,10 +38,14 @@ def _find_separator(name: str, text: str, first_line: int) -> str:
         rows = (row for row in _rows(name, text, separator, strict=False) if row[0] >= first_line)
         head = list(islice(grid.filled(rows), grid.HEAD_ROWS))
         width = grid.usual_width([row for row in head if len(row[1]) > 1])
-        if width and 2 * sum(len(cells) == width for _, cells in head) >= len(head):
+        split = [cells for _, cells in head if len(cells) == width]
+        # Below a one-word header, rows that split into words alone are names with the separator in them.
+        is_list = bool(split) and len(head[0][1]) == 1 and not any(map(grid.has_number, split))
+        if split and 2 * len(split) >= len(head) and not is_list:
             if grid.find_header(head) is not None:
                 return separator
-            regular += [separator] if separator != "|" else []
+            is_titled = len(head[0][1]) == 1 and " " not in head[0][1][0].strip()
+            regular += [separator] if separator != "|" and not is_titled else []
     return next(iter(regular), ",")
 
 

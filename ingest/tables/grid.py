@@ -26,17 +26,17 @@ def filled(rows: Iterable[GridRow]) -> Iterator[GridRow]:
 
 def find_header(head: Sequence[GridRow]) -> int | None:
     """Which of the first rows is the header: one of words, as full as the data, best if it names a metric."""
-    fullness = Counter(_fullness(cells) for _, cells in head if _has_number(cells))
+    fullness = Counter(_fullness(cells) for _, cells in head if has_number(cells))
     needed = max(fullness, key=lambda size: (fullness[size], size), default=0)
     needed = needed or max(_fullness(cells) for _, cells in head)
     width = usual_width(head)
     wordy = [
         position
         for position, (_, cells) in enumerate(head)
-        if not _has_number(cells) and _fullness([cells[0] or "index", *cells[1:]]) >= needed
+        if not has_number(cells) and _fullness([cells[0] or "index", *cells[1:]]) >= needed
         if len(_without_tail(cells)) <= width <= len(cells) + 1
     ]
-    first_data = next((p for p, (_, c) in enumerate(head) if _has_number(c) and _fullness(c) >= needed), len(head))
+    first_data = next((p for p, (_, c) in enumerate(head) if has_number(c) and _fullness(c) >= needed), len(head))
     naming = [p for p in wordy if _names_metric(head[p][1]) and (p < first_data or p < len(head) / 2)]
     above = first_data - 1  # a header that is narrower than its rows: they are refused, rather than it ignored
     narrow = [above] if above >= 0 and len(head[above][1]) > 1 and _names_metric(head[above][1]) else []
@@ -65,7 +65,7 @@ def to_table(name: str, grid: Iterable[GridRow], header_line: int | None) -> Tab
     warnings = [
         f"{name}, line {line}: left out, as it stands above the table."
         for line, cells in head[:skipped]
-        if _has_number(cells) and (position is None or _fullness(cells) >= _fullness(header))
+        if has_number(cells) and (position is None or _fullness(cells) >= _fullness(header))
     ][:5]
     units = head[start][1] if position is not None and start < len(head) and _is_units(head[start][1]) else []
     data = _data_rows(name, header, chain(head[start + bool(units) :], rows))
@@ -114,7 +114,8 @@ def _fullness(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _has_number(cells: Sequence[str]) -> bool:
+def has_number(cells: Sequence[str]) -> bool:
+    """Whether any cell of a row is a number."""
     return any(_NUMERIC.fullmatch(cell.strip()) for cell in cells)
 
 
@@ -140,4 +141,4 @@ def looks_like_table(grid: Iterable[GridRow]) -> bool:
     """Whether a grid has a header with numbers below it, as a sheet of notes does not."""
     head = list(islice(filled(grid), HEAD_ROWS))
     header = find_header(head) if head else None
-    return header is not None and _fullness(head[header][1]) > 1 and any(_has_number(c) for _, c in head[header:])
+    return header is not None and _fullness(head[header][1]) > 1 and any(has_number(c) for _, c in head[header:])

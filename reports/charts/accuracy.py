@@ -7,7 +7,7 @@ import numpy as np
 
 from silcorr.correlate.accuracy import Tolerance
 from silcorr.correlate.residuals import Profile, Residuals
-from silcorr.reports.charts.base import BLUE, GREEN, GREY, ORANGE, chart
+from silcorr.reports.charts.base import BLUE, GREEN, GREY, ORANGE, chart, zero_rule
 
 
 def scatter(residuals: Residuals, metric: str, unit: str, tolerance: Tolerance) -> Any:
@@ -65,7 +65,9 @@ def histogram(residuals: Residuals) -> Any:
             ],
         )
     )
-    return alt.layer(bars, _zero().encode(x="zero:Q")).properties(width=450, height=400, title="Distribution of errors")
+    return alt.layer(bars, zero_rule().encode(x="zero:Q")).properties(
+        width=450, height=400, title="Distribution of errors"
+    )
 
 
 def profile(errors: Profile) -> Any:
@@ -88,9 +90,5 @@ def profile(errors: Profile) -> Any:
             x=alt.X("p10:Q", title="Error (%)"), x2="p90:Q"
         ),
         levels.mark_circle(color=BLUE, size=45, opacity=1).encode(x="median:Q"),
-        _zero().encode(x="zero:Q"),
+        zero_rule().encode(x="zero:Q"),
     ).properties(width=210, height=alt.Step(17), title=alt.Title(errors.feature, limit=300))
-
-
-def _zero() -> Any:
-    return chart([{"zero": 0}]).mark_rule(color=GREY, strokeDash=[4, 3])

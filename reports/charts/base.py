@@ -13,3 +13,8 @@ def chart(rows: Iterable[Record | Mapping[str, object]]) -> alt.Chart:
     """A chart of rows whose field names are ours. Users' names would be read as Vega-Lite paths."""
     values = [row.model_dump(mode="json") if isinstance(row, Record) else dict(row) for row in rows]
     return alt.Chart({"values": values})
+
+
+def zero_rule() -> alt.Chart:
+    """A dashed line at zero. Encode its field `zero` on either axis."""
+    return chart([{"zero": 0}]).mark_rule(color=GREY, strokeDash=[4, 3])

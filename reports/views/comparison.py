@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from silcorr.correlate.accuracy import Accuracy
-from silcorr.correlate.comparison import Comparison, MetricComparison
+from silcorr.correlate.comparison import Comparison, MetricComparison, Miss
 from silcorr.reports.document import Block, Figures, Heading, Paragraph, Table, Verdict
 from silcorr.reports.formatting import ABSENT, counted, number, percent, quantity
 
@@ -88,16 +88,16 @@ def groups(metric: MetricComparison) -> list[Block]:
 
 def worst(metric: MetricComparison) -> list[Block]:
     """The workloads with the largest errors."""
+    return [misses_table(metric.worst, metric.unit, "Worst workloads")] if metric.worst else []
+
+
+def misses_table(misses: Iterable[Miss], unit: str, title: str) -> Table:
+    """A row for each pair."""
     rows = [
-        (
-            m.workload,
-            quantity(m.predicted, metric.unit),
-            quantity(m.measured, metric.unit),
-            percent(m.error, signed=True),
-        )
-        for m in metric.worst
+        (m.workload, quantity(m.predicted, unit), quantity(m.measured, unit), percent(m.error, signed=True))
+        for m in misses
     ]
-    return [Table(("Workload", "Predicted", "Measured", "Error"), rows, title="Worst workloads")] if rows else []
+    return Table(("Workload", "Predicted", "Measured", "Error"), rows, title=title)
 
 
 def unmatched(metric: MetricComparison) -> list[Block]:

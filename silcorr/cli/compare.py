@@ -27,6 +27,6 @@ def compare(
     \b
     Example: silcorr compare model rtl --by kernel
     """
-    from silcorr.reports.views.comparison import summary
+    from silcorr.reports.views.corrections import scored
 
-    shared.show(shared.workspace(context).compare(**shared.arguments(context)), summary, as_json)
+    shared.show(shared.workspace(context).compare(**shared.arguments(context)), scored, as_json)

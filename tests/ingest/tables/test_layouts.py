@@ -148,3 +148,10 @@ def test_a_late_fraction_and_look_alike_text_are_read_as_written(workspace, writ
         ["F", 2],
         ["NA", 3],
     ]
+
+
+@pytest.mark.parametrize("names", [["relu 1x1x1", "gemm 64x64x64"], ["a 1; b 2", "c 1; d 2"], ["a 1", "b 2"]])
+def test_one_column_of_names_is_not_split(workspace, write, names):
+    file = write("a.csv", "\n".join(["program", *names]))
+    workspace.ingest(file, run="r", source="rtl", key="program", metric="cycles=1")
+    assert workspace.export("r")["program"].tolist() == names
