@@ -11,6 +11,7 @@ from pydantic import Field
 from silcorr.correlate import cells
 from silcorr.correlate.cells import Indices
 from silcorr.correlate.errors import IncomparableError
+from silcorr.correlate.kernels import KERNEL, OWN_KEYS, are_kernels, match_kernels
 from silcorr.correlate.records import Record
 from silcorr.correlate.repeats import Reduced, reduce_metric
 from silcorr.correlate.run import Run
@@ -54,12 +55,18 @@ class Alignment:
 
 
 def align(runs: Sequence[Run], matching: Matching) -> Alignment:
-    """Number the workloads of the runs by key."""
-    names = _names(runs, matching)
+    """Number the workloads of the runs by key. GPU kernels match in any tool's spelling."""
+    by_kernel = are_kernels(runs) and (not matching.on or cells.find_name(KERNEL, matching.on) is not None)
+    names = _names(runs, matching, by_kernel)
+    exact = [name for name in names if not (by_kernel and name.casefold() in OWN_KEYS)]
     sizes = [len(run.workloads) for run in runs]
-    ids, count = cells.row_ids((_shared_codes(runs, name, matching) for name in names), sum(sizes))
+    ids, count = cells.row_ids((_shared_codes(runs, name, matching) for name in exact), sum(sizes))
     per_run = np.split(ids, np.cumsum(sizes)[:-1])
-    warnings = []
+    warnings: list[str] = []
+    if by_kernel:
+        aliases = final_names(matching.aliases.get(cells.find_name(KERNEL, matching.aliases) or KERNEL, {}))
+        ids, count, warnings = match_kernels(runs, names, per_run, aliases, pool=bool(matching.on))
+        per_run = np.split(ids, np.cumsum(sizes)[:-1])
     if matching.on or matching.aliases:
         for run, own in zip(runs, per_run, strict=True):
             shared = np.flatnonzero(np.bincount(own, minlength=count)[own] > 1)
@@ -72,7 +79,7 @@ def align(runs: Sequence[Run], matching: Matching) -> Alignment:
     return Alignment(runs, names, per_run, count, warnings)
 
 
-def _names(runs: Sequence[Run], matching: Matching) -> list[str]:
+def _names(runs: Sequence[Run], matching: Matching, by_kernel: bool) -> list[str]:
     def has(known: Sequence[str], name: str) -> bool:
         return cells.find_name(name, [*known, *matching.key_defaults]) is not None
 
@@ -83,6 +90,8 @@ def _names(runs: Sequence[Run], matching: Matching) -> list[str]:
                     f"Run {run.name!r} has no key or feature {name!r} to pair on. It has {', '.join(run.workloads)}."
                 )
     names = list({name.casefold(): name for run in reversed(runs) for name in run.info.key}.values())
+    if by_kernel and not matching.on:  # GPU tools differ in what they state of a launch
+        return [n for n in names if n.casefold() in OWN_KEYS or all(has(run.info.key, n) for run in runs)]
     if matching.on or all(has(run.info.key, name) for run in runs for name in names):
         return matching.on or names
     common = [name for name in names if all(has(list(run.workloads), name) for run in runs)]
@@ -100,7 +109,7 @@ def _shared_codes(runs: Sequence[Run], name: str, matching: Matching) -> tuple[I
     columns = [_column(run, name, matching) for run in runs]
     values = pd.concat([column.categories.astype("str").to_series() for column in columns], ignore_index=True)
     if aliased := cells.find_name(name, matching.aliases):
-        values = values.map(_final_names(matching.aliases[aliased])).fillna(values)
+        values = values.map(final_names(matching.aliases[aliased])).fillna(values)
     shared, distinct = pd.factorize(values)
     tables = np.split(shared.astype(np.int32), np.cumsum([len(c.categories) for c in columns])[:-1])
     codes = [np.append(table, np.int32(-1))[c.codes] for table, c in zip(tables, columns, strict=True)]
@@ -114,7 +123,7 @@ def _column(run: Run, name: str, matching: Matching) -> pd.Categorical:
     return cells.canonical(pd.Series([default])).array.repeat(len(run.workloads))
 
 
-def _final_names(aliases: dict[str, str]) -> dict[str, str]:
+def final_names(aliases: dict[str, str]) -> dict[str, str]:
     """Follow each chain of renamings to its end."""
     final = {}
     for old, new in aliases.items():

@@ -46,6 +46,11 @@ class IngestOptions(Record):
 
     format: str | None = None
     workload: str | None = None
+    path_pattern: str | None = None
+    select: Assignments = {}
+    start: str | None = None
+    done: str | None = None
+    clock_signal: str | None = None
     scope: Assignments = {}
     clock_domain: Assignments = {}
 

@@ -1,7 +1,7 @@
 """From files or a frame to a checked run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,73 +9,133 @@ import pandas as pd
 from silcorr.correlate.assemble import Batch, assemble
 from silcorr.correlate.cells import require_name
 from silcorr.correlate.errors import InputError, listed
-from silcorr.correlate.progress import track
-from silcorr.correlate.run import InputFile, Run, RunMeta
+from silcorr.correlate.executors import open_executor
+from silcorr.correlate.run import Run, RunMeta
 from silcorr.ingest.checks import CheckSettings, check_run
-from silcorr.ingest.files import Found, find_files, fingerprint, suffix
+from silcorr.ingest.files import Found, find_files, suffix
+from silcorr.ingest.formats import FORMATS
+from silcorr.ingest.naming import stated_keys
 from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.summary import Tally
+from silcorr.ingest.tables.inference import NotObviousError
 from silcorr.ingest.tables.mapping import map_table
-from silcorr.ingest.tables.reading import SUFFIXES, TABLE_FORMATS, read_table
-from silcorr.ingest.tables.table import Table, from_frame, stack
+from silcorr.ingest.tables.reading import SUFFIXES, TABLE_FORMATS
+from silcorr.ingest.tables.table import from_frame
+from silcorr.ingest.tabular import table_batches
+from silcorr.ingest.tools import read_tools
+
+Inputs = Sequence[str | Path] | pd.DataFrame
+
+# Processes are started unasked only for this many files, or for several that hold this many bytes.
+POOL_FILES = 200
+POOL_BYTES = 32 * 2**20
+_SURELY_TABLES = (".csv", ".tsv", ".tab", ".parquet", ".xlsx")
 
 
-@dataclass
-class _Parsed:
-    """What the inputs gave."""
-
-    batches: list[Batch] = field(default_factory=list)
-    formats: set[str] = field(default_factory=set)
-    warnings: list[str] = field(default_factory=list)
-
-    def add(self, table: Table, files: Sequence[InputFile], options: IngestOptions) -> None:
-        batch, warnings = map_table(table, options)
-        self.warnings += warnings
-        if batch:
-            results = batch.results if files else batch.results.drop(columns="file")
-            self.batches.append(replace(batch, results=results, files=files))
+def read_run(inputs: Inputs, name: str, options: IngestOptions, checks: CheckSettings) -> tuple[Run, list[str]]:
+    """Read, map and check the inputs in this process. Returns the run, which is not stored, and warnings."""
+    run, tally = read_inputs(inputs, name, options, checks, workers=1)
+    return run, tally.warnings()
 
 
-def read_run(
-    inputs: Sequence[str | Path] | pd.DataFrame, name: str, options: IngestOptions, checks: CheckSettings
-) -> tuple[Run, list[str]]:
-    """Read, map and check the inputs. Returns the run, which is not stored, and warnings."""
+def read_inputs(
+    inputs: Inputs,
+    name: str,
+    options: IngestOptions,
+    checks: CheckSettings,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> tuple[Run, Tally]:
+    """Like `read_run`, with workers, and with an account of the files."""
     meta = options.meta(name)
-    parsed = _Parsed()
+    tally = Tally()
     if isinstance(inputs, pd.DataFrame):
-        parsed.formats.add("frame")
-        parsed.add(replace(from_frame("the frame", inputs), decimal=options.decimal), [], options)
+        batches = _read_frame(inputs, options, tally)
     else:
-        _read_files(find_files(inputs), options, parsed)
-    if not parsed.batches:
-        what = "the frame" if isinstance(inputs, pd.DataFrame) else listed([str(path) for path in inputs])
-        suspects = [f"--{name}" for name in ("pattern", "where") if getattr(options, name)] or ["the input"]
-        raise InputError(f"{what}: no rows of results were found. Check {' and '.join(suspects)}.")
-    run, warnings = check_run(_assemble(meta, parsed, options), checks)
-    return run, list(dict.fromkeys(parsed.warnings)) + warnings
+        files = _matching(find_files(inputs), options, tally)
+        batches = _read_files(files, options, tally, workers, scheduler)
+    if not batches:
+        raise _nothing_found(inputs, options, tally)
+    run, warnings = check_run(_assemble(meta, batches, options, tally), checks)
+    tally.general += warnings
+    return run, tally
 
 
-def _read_files(files: Sequence[Found], options: IngestOptions, parsed: _Parsed) -> None:
+def _read_frame(frame: pd.DataFrame, options: IngestOptions, tally: Tally) -> list[Batch]:
+    tally.formats.add("frame")
+    batch, tally.general = map_table(replace(from_frame("the frame", frame), decimal=options.decimal), options)
+    return [replace(batch, results=batch.results.drop(columns="file"))] if batch else []
+
+
+def _matching(files: list[Found], options: IngestOptions, tally: Tally) -> list[Found]:
+    matching = []
+    for file in files:
+        if stated_keys(file.path, options) is not None:
+            matching.append(file)
+        elif file.named:
+            raise InputError.at(file.path, None, "--path-pattern is not found in this path.")
+        else:
+            tally.skip(file.path, "since --path-pattern is not found in the path.")
+    return matching
+
+
+def _read_files(
+    files: list[Found], options: IngestOptions, tally: Tally, workers: int | None, scheduler: str | None
+) -> list[Batch]:
     if options.format:
-        require_name("format", options.format, TABLE_FORMATS)
-    wanted = [file for file in files if file.named or options.pattern or suffix(file.path) in SUFFIXES]
-    if skipped := sorted(str(file.path) for file in set(files) - set(wanted)):
-        parsed.warnings.append(f"Skipped files that are not named like tables: {listed(skipped)}.")
-    # Files of one layout are mapped together, so that all get the same keys.
-    layouts: dict[object, list[Table]] = {}
-    empty = []
-    for file in track(wanted, "Reading"):
-        format, table = read_table(file.path, options)
-        parsed.formats.add(format)
-        layouts.setdefault(table.layout(), []).append(table)
-        empty += [] if len(table.lines) else [str(file.path)]
-    if empty:
-        parsed.warnings.append(f"These files gave no results: {listed(empty)}.")
-    for tables in track(layouts.values(), "Mapping columns"):
-        parsed.add(stack(tables), [fingerprint(Path(table.names[0])) for table in tables], options)
+        require_name("format", options.format, [*_tool_names(), *TABLE_FORMATS])
+    is_large = len(files) >= POOL_FILES or sum(file.path.stat().st_size for file in files) >= POOL_BYTES
+    count = 1 if len(files) < 2 or not (workers or is_large) else workers
+    with open_executor(count, scheduler) as executor:
+        batch, left = read_tools(files, options, tally, executor) if _may_be_tools(options) else (None, files)
+        tables = []
+        for file in left:
+            if file.named or options.pattern or suffix(file.path) in SUFFIXES:
+                tables.append(file)
+            else:
+                tally.skip(file.path, "as in no known format.")
+        try:
+            return ([batch] if batch else []) + table_batches(tables, options, tally, executor)
+        except InputError as error:
+            raise _naming_formats(error, tables, options) from error.__cause__
 
 
-def _assemble(meta: RunMeta, parsed: _Parsed, options: IngestOptions) -> Run:
-    run = assemble(meta, parsed.batches, format=",".join(sorted(parsed.formats)))
+def _tool_names() -> list[str]:
+    return [format.name for format in FORMATS.all()]
+
+
+def _may_be_tools(options: IngestOptions) -> bool:
+    if options.format:
+        return options.format not in TABLE_FORMATS
+    return not (options.key or options.metric or options.pattern)
+
+
+def _naming_formats(error: InputError, files: list[Found], options: IngestOptions) -> InputError:
+    """The table reader's error, with the other formats where the file may have been meant as one of them."""
+    doubtful = [file for file in files if suffix(file.path) not in _SURELY_TABLES]
+    if not _may_be_tools(options) or not any(str(error).startswith(str(file.path)) for file in doubtful):
+        return error
+    message = f"{error}\n{_known_formats()}"
+    return NotObviousError(message, error.suggestion) if isinstance(error, NotObviousError) else InputError(message)
+
+
+def _known_formats() -> str:
+    return f"Besides tables, the known formats are {', '.join(_tool_names())}. Any other log needs --pattern."
+
+
+def _nothing_found(inputs: Inputs, options: IngestOptions, tally: Tally) -> InputError:
+    is_frame = isinstance(inputs, pd.DataFrame)
+    what = "the frame" if is_frame else listed([str(path) for path in inputs])
+    narrowing = ("pattern", "where", "path_pattern", *(["metric"] if _may_be_tools(options) else []))
+    suspects = [f"--{name.replace('_', '-')}" for name in narrowing if getattr(options, name)]
+    lines = [f"{what}: no rows of results were found. Check {' and '.join(suspects or ['the input'])}."]
+    lines += tally.warnings() if tally.skipped else []
+    lines += [_known_formats()] if not (suspects or is_frame) and _may_be_tools(options) else []
+    return InputError("\n".join(lines))
+
+
+def _assemble(meta: RunMeta, batches: list[Batch], options: IngestOptions, tally: Tally) -> Run:
+    run = assemble(meta, batches, format=",".join(sorted(tally.formats)))
     metrics = dict(run.info.metrics)
     for detail in ("scope", "clock_domain"):
         for given, value in getattr(options, detail).items():

@@ -7,8 +7,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from silcorr.correlate import cells
-from silcorr.correlate.alignment import Matching
-from silcorr.correlate.alignment import _final_names as final_names
+from silcorr.correlate.alignment import Matching, final_names
 from silcorr.correlate.records import Record
 from silcorr.correlate.store.catalogue import RunEntry, entries, selector_condition
 

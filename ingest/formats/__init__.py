@@ -1,0 +1,21 @@
+"""The formats of simulators and profilers, a module for each. Modules that start with ``_`` serve several."""
+
+from importlib import import_module
+
+from silcorr.correlate.registry import Registry
+from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats._protocol import Format, Observation
+
+__all__ = ["BUILT_IN", "FORMATS", "Format", "Observation", "ToolFile"]
+
+# The first to recognise a file reads it. So a simulator comes before the benchmark that it runs, and before
+# `perf stat`, which round a simulator measures only the host.
+BUILT_IN = (
+    *("gem5", "accelsim", "scalesim", "timeloop", "vela", "champsim"),
+    *("xiangshan", "rocket", "ibex", "uvm", "cocotb", "waveform", "coremark"),
+    *("ncu", "nsys", "rocprof_v1", "rocprofv3", "gbench", "mlperf", "tenstorrent", "perf_stat", "perf_stat_csv"),
+)
+
+FORMATS: Registry[Format] = Registry(
+    "format", "silcorr.formats", lambda: [import_module(f"{__name__}.{name}").FORMAT for name in BUILT_IN]
+)

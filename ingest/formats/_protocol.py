@@ -1,0 +1,90 @@
+"""What a format is, and what it gives."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+
+from silcorr.correlate.metrics import metric_name, metric_unit
+from silcorr.correlate.run import Status
+from silcorr.ingest.formats._file import ToolFile
+
+CUT_OFF = "the file is cut off"
+
+
+@dataclass
+class Observation:
+    """The values of one workload from one run of it."""
+
+    workload: str | None = None
+    """As the file names it. With None, the name comes from the options or from the file's path."""
+    _: KW_ONLY
+    status: Status = "unknown"
+    """``ok`` only on the tool's own verdict."""
+    key: dict[str, str] = field(default_factory=dict)
+    """The rest of the key, such as a layer."""
+    variant: dict[str, str] = field(default_factory=dict)
+    """What joins the key if it differs between observations of one workload, and is otherwise a condition."""
+    conditions: dict[str, str] = field(default_factory=dict)
+    parts: dict[str, str] = field(default_factory=dict)
+    """Which of the file's cores or devices this is, for ``--select``."""
+    series: str = "run"
+    """What the file's observations of one workload are called. ``--select`` numbers them from 1."""
+    problem: str | None = None
+    values: dict[str, float] = field(default_factory=dict)
+    """By metric, in base units."""
+    lines: dict[str, int] = field(default_factory=dict)
+    """The line of each value, in the same order; 0 where there is none."""
+    details: dict[str, tuple[str, str, str | None]] = field(default_factory=dict)
+    """The name, base unit and scope of each value that states either."""
+
+    def add(self, metric: str, value: float, unit: str = "", line: int = 0, *, scope: str | None = None) -> None:
+        """Add a value in the unit that the tool prints. NaN is a missing value, and a metric's first value holds."""
+        name = metric_name(metric)
+        if name and name not in self.values:
+            known = metric_unit(name, unit)
+            self.values[name], self.lines[name] = known.to_base(value), line
+            if unit or scope:
+                self.details[name] = name, known.base, scope
+
+    def add_counts(self, cycles: float, instructions: float, line: int = 0, *, scope: str | None = None) -> None:
+        """Add `cycles`, `instructions` and `ipc`, which is their ratio since tools print it rounded."""
+        self.add("cycles", cycles, line=line)
+        self.add("instructions", instructions, line=line, scope=scope)
+        self.add("ipc", ratio(instructions, cycles), line=line, scope=scope)
+
+    def get(self, *metrics: str) -> float:
+        """The value of the first of these metrics that has been added, or NaN."""
+        return next((self.values[name] for name in metrics if name in self.values), math.nan)
+
+    def promote(self, metric: str, *counters: str, scope: str | None = None) -> None:
+        """Give the first of these counters that has been added a second name, such as `time`."""
+        counter = next((name for name in counters if name in self.values), None)
+        if counter and metric not in self.values:
+            self.add(metric, self.values[counter], line=self.lines[counter], scope=scope)
+
+    def fail(self, problem: str = CUT_OFF) -> "Observation":
+        """Mark every value as failed, and say why. The first reason holds."""
+        self.status, self.problem = "failed", self.problem or problem
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """A tool's output, and how to read it."""
+
+    name: str
+    description: str
+    signature: str
+    """A regular expression that is found only in such files. ``^`` and ``$`` match at each line."""
+    read: Callable[[ToolFile], Iterable[Observation]]
+    metrics: Sequence[str] = ("time",)
+    """The canonical metrics that it can give. A failure without values is stored under the first."""
+    select: Mapping[str, str] = field(default_factory=dict)
+    """The default of ``--select`` for each part that a file may hold several of."""
+    magic: tuple[bytes, ...] = ()
+    """How a binary file of this format starts."""
+
+
+def ratio(above: float, below: float) -> float:
+    """The quotient, or NaN where there is none."""
+    return above / below if below else math.nan

@@ -1,0 +1,57 @@
+"""CoreMark's report."""
+
+import math
+from collections.abc import Iterator
+
+from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats._numbers import number
+from silcorr.ingest.formats._protocol import Format, Observation
+
+_SIZE = r"CoreMark Size +: *([0-9]+)"
+_SECONDS = "Total time (secs)"
+_PATTERNS = {
+    "wrong": r"ERROR! (?:list|matrix|state) crc",
+    "size": _SIZE,
+    "figure": r"(Total ticks|Total time \(secs\)|Iterations/Sec|Iterations|CoreMark 1\.0|CoreMark/MHz) *: *([0-9.]+)",
+    "short": r"ERROR! Must execute for at least 10 secs",
+    "verdict": r"Correct operation validated|Errors detected|Cannot validate operation",
+}
+
+
+def _read(file: ToolFile) -> Iterator[Observation]:
+    run: Observation | None = None
+    seen: set[str] = set()
+    wrong = False  # CoreMark prints these errors above the report that they belong to
+    for kind, line, match in file.scan(**_PATTERNS):
+        if kind == "wrong":
+            wrong = True
+        elif kind == "size":
+            if run:
+                yield _finish(run, seen, file)
+            run, seen, wrong = Observation(variant={"size": match[1]}), {"wrong"} if wrong else set(), False
+        elif run and kind == "figure":
+            run.add(match[1], number(match[2]), line=line)
+            if match[1] == _SECONDS and "." not in match[2]:
+                file.warn("this build of CoreMark prints whole seconds, so time and throughput are rounded down.")
+        else:
+            seen |= {kind, match[0]}
+    yield _finish(run or Observation(), seen | {"wrong"} if wrong else seen, file)
+
+
+def _finish(run: Observation, seen: set[str], file: ToolFile) -> Observation:
+    run.add("time", run.get(_SECONDS) or math.nan, line=run.lines.get(_SECONDS, 0))
+    run.add("throughput", run.get("Iterations/Sec") or math.nan, "1/s", run.lines.get("Iterations/Sec", 0))
+    if "wrong" in seen or ("Errors detected" in seen and "short" not in seen):
+        return run.fail("CoreMark reports wrong results")
+    if "verdict" not in seen:
+        return run.fail()
+    if "short" in seen:
+        file.warn("the run is under ten seconds, so CoreMark does not validate it, though no checksum is wrong.")
+    elif "Correct operation validated" in seen:
+        run.status = "ok"
+    return run
+
+
+FORMAT = Format(
+    name="coremark", description="CoreMark report", signature=_SIZE, read=_read, metrics=("time", "throughput")
+)

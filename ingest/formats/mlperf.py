@@ -1,0 +1,74 @@
+"""The summary of MLPerf's LoadGen."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats._numbers import number
+from silcorr.ingest.formats._protocol import Format, Observation
+
+_TITLE = r"^ *MLPerf Results Summary"
+_PATTERNS = {
+    "title": _TITLE,
+    "section": r"^ *(Additional Stats|Test Parameters Used|Per-query latency|Per-sample latency|Intervals between)",
+    "entry": r"^[ *]{0,40}(\w[^:\n]{0,100}): *(\S.{0,100})$",
+    "end": r"warnings? encountered",
+}
+_RATES = ("Samples per second", "Completed samples per second", "Scheduled samples per second")
+_PREFIXES = {"Per-query latency": "Per-query ", "Intervals between": "Intervals "}
+
+
+class _Summary:
+    """One summary."""
+
+    def __init__(self) -> None:
+        self.run = Observation()
+        self.section = ""
+        self.words: dict[str, str] = {}
+        self.headline: list[str] = []
+        self.ended = False
+
+    def note(self, kind: str, line: int, match: re.Match[str]) -> None:
+        if kind == "section":
+            self.section = match[1]
+        elif kind == "end":
+            self.ended = True
+        elif self.section != "Test Parameters Used":
+            name, value = _PREFIXES.get(self.section, "") + " ".join(match[1].split()), number(match[2])
+            if math.isnan(value):
+                self.words[name] = match[2].replace(" ", "")
+            else:
+                self.run.add(name, value, "ns" if name.endswith(("(ns)", "estimate")) else "", line)
+                self.headline += [] if self.section else [name]
+
+    def finish(self) -> Observation:
+        run = self.run
+        run.variant["scenario"] = self.words.get("Scenario", "")
+        if rate := next((name for name in _RATES if name in run.values), None):
+            run.add("throughput", run.values[rate], "1/s", run.lines[rate])
+        run.promote("time", *(name for name in self.headline if name.endswith("percentile latency (ns)")))
+        verdict = self.words.get("Result is")
+        if verdict == "INVALID":
+            return run.fail("LoadGen reports INVALID")
+        if verdict != "VALID" or (self.section and not self.ended):
+            return run.fail()
+        run.status = "ok"
+        return run
+
+
+def _read(file: ToolFile) -> Iterator[Observation]:
+    summary = None
+    for kind, line, match in file.scan(**_PATTERNS):
+        if kind == "title":
+            if summary:
+                yield summary.finish()
+            summary = _Summary()
+        elif summary and not summary.ended:
+            summary.note(kind, line, match)
+    yield (summary or _Summary()).finish()
+
+
+FORMAT = Format(
+    name="mlperf", description="MLPerf LoadGen summary", signature=_TITLE, read=_read, metrics=("time", "throughput")
+)

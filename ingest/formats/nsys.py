@@ -1,0 +1,47 @@
+"""The CSV of Nsight Systems' ``nsys stats``: kernel summaries and GPU traces."""
+
+import re
+from collections.abc import Iterator
+
+from silcorr.ingest.formats import _kernels
+from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats._rows import Row, header, read_rows, unit_of
+
+_UNIT = r" ?\([a-zµμ]+\)"
+_SUMMARY = header(rf"Total Time(?:{_UNIT})?", "(?:Instances|Kern Inst)", "(?:Kernel )?(?:Name|Operation)")
+_TRACE = header(f"Duration{_UNIT}", "CorrId", "GrdX")
+# Other reports, such as of the host's calls, may share the output. Their headers end the rows that are wanted.
+_ANY_REPORT = rf'{_SUMMARY}|{_TRACE}|^"?(?:Time ?\(%\)|Total \(\w+\)|Start{_UNIT})"?[,;\t]'
+_LABELS = ("CorrId", "Ctx", "GreenCtx", "Strm", "Name", "Device", "GridXYZ", "BlockXYZ")
+_GRID, _BLOCK = ("GrdX", "GrdY", "GrdZ"), ("BlkX", "BlkY", "BlkZ")
+
+
+def _read(file: ToolFile) -> Iterator[Observation]:
+    for row in read_rows(file, _ANY_REPORT):
+        if "GrdX" in row.columns:
+            grid, block = (" ".join(map(row.text, columns)) for columns in (_GRID, _BLOCK))
+            device = re.sub(r".*\(([0-9]+)\)$", r"\1", row.text("Device")[:200])
+            yield _timed(_kernels.launch(row.text("Name"), grid, block, device), row, "Duration")
+        elif {"Instances", "Kern Inst"} & set(row.columns) and not {"Range", "Style"} & set(row.columns):
+            if row.text("Category").endswith("API"):
+                continue
+            name = row.text("Name", "Kernel Name", "Operation")
+            yield _timed(_kernels.summary(name, row.text("GridXYZ"), row.text("BlockXYZ")), row, "Av")
+
+
+def _timed(kernel: Observation, row: Row, prefix: str) -> Observation:
+    """Older summaries give a unit for the total alone, or none, and are then in nanoseconds."""
+    for column in (column for column in row.cells if column.startswith(prefix)):
+        unit = unit_of(column)
+        kernel.add("time", row.number(column), unit if re.fullmatch("[numµμ]?s(ec)?", unit) else "ns", row.line)
+    return row.fill(kernel, skip=(*_LABELS, *_GRID, *_BLOCK))
+
+
+FORMAT = Format(
+    name="nsys",
+    description="Nsight Systems stats CSV",
+    signature=f"{_SUMMARY}|{_TRACE}",
+    read=_read,
+    select=_kernels.SELECT,
+)

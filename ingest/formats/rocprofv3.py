@@ -1,0 +1,53 @@
+"""The CSV of ``rocprofv3``: kernel traces, counters and statistics."""
+
+import math
+from collections.abc import Iterator
+
+from silcorr.correlate.metrics import metric_unit
+from silcorr.ingest.formats import _kernels
+from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats._rows import Row, header, read_rows
+
+_HEADER = header("Agent_Id", "Kernel_Name") + "|" + header("Calls", "TotalDurationNs", "Percentage", "MinNs")
+_LABELS = ("Grid_Size", "Workgroup_Size", "Counter_", "Kernel_Name", "Guid")
+
+
+def _read(file: ToolFile) -> Iterator[Observation]:
+    dispatches: dict[tuple[str, float, int], Observation] = {}
+    for row in read_rows(file, _HEADER):
+        if "Calls" in row.columns:
+            yield from _kernels.amd_statistics(row)
+            continue
+        number = row.number("Dispatch_Id", "Correlation_Id")
+        own_row = 0 if "Counter_Name" in row.columns else row.line
+        order = row.text("Process_Id", "Guid"), math.inf if math.isnan(number) else number, own_row
+        if order not in dispatches:
+            dispatches[order] = _dispatch(row)
+        _add_counter(dispatches[order], row)
+    # Rows are written as kernels finish, but launches are counted in the order of their dispatch.
+    for order in sorted(dispatches):
+        yield dispatches[order]
+
+
+def _dispatch(row: Row) -> Observation:
+    axes = ("_X", "_Y", "_Z") if "Grid_Size_X" in row.columns else ("",)
+    items, workgroup = ([row.text(name + axis) for axis in axes] for name in ("Grid_Size", "Workgroup_Size"))
+    kernel = _kernels.dispatch(row.text("Kernel_Name"), items, workgroup, row.text("Agent_Id").removeprefix("Agent "))
+    _kernels.add_span(kernel, row, "Start_Timestamp", "End_Timestamp")
+    labels = [name for name in row.cells if name.endswith(("_Id", "_Timestamp")) or name.startswith(_LABELS)]
+    return row.fill(kernel, skip=labels)
+
+
+def _add_counter(kernel: Observation, row: Row) -> None:
+    """Some versions write a row for each hardware instance of a counter, and these add up."""
+    name, value = row.text("Counter_Name"), row.number("Counter_Value")
+    if name in kernel.values:
+        kernel.values[name] += metric_unit(name, _kernels.amd_unit(name)).to_base(value)
+    else:
+        kernel.add(name, value, _kernels.amd_unit(name), row.line)
+    if not row.whole:
+        kernel.fail()
+
+
+FORMAT = Format(name="rocprofv3", description="rocprofv3 CSV", signature=_HEADER, read=_read, select=_kernels.SELECT)

@@ -1,0 +1,164 @@
+"""Recognises and parses tools' files. This is what a worker does, so it takes and gives plain data."""
+
+import math
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+import regex
+
+from silcorr.correlate.cells import find_name
+from silcorr.correlate.errors import InputError, NotFoundError, SilcorrError
+from silcorr.correlate.metrics import metric_name
+from silcorr.correlate.run import InputFile, Status
+from silcorr.ingest.choosing import DEFAULTS, choose
+from silcorr.ingest.files import Found, fingerprint, open_bytes, suffix
+from silcorr.ingest.formats import BUILT_IN, FORMATS, Format, Observation, ToolFile
+from silcorr.ingest.options import IngestOptions
+
+SEARCHED_BLOCKS = 64  # of a log, for a signature that stands below other output
+_TABLE_HEAD = 2**16  # characters searched in a file that is named like a table
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".ini", ".dot")
+
+Label = str | tuple[str, str, str | None]
+"""A metric's name, or its name, unit and scope."""
+
+
+class Head(NamedTuple):
+    """An observation without its values."""
+
+    workload: str | None
+    key: dict[str, str]
+    variant: dict[str, str]
+    conditions: dict[str, str]
+    status: Status
+    size: int
+
+
+class Labels(dict[Label, int]):
+    """Numbers each label as it is first met."""
+
+    def __missing__(self, label: Label) -> int:
+        return self.setdefault(label, len(self))
+
+
+@dataclass
+class Scanned:
+    """What one file gave. The values of its observations lie end to end."""
+
+    found: Found
+    labels: Labels
+    """Shared by the files of one task."""
+    format: str | None = None
+    file: InputFile | None = None
+    error: SilcorrError | None = None
+    warnings: list[str] = field(default_factory=list)
+    heads: list[Head] = field(default_factory=list)
+    codes: "array[int]" = field(default_factory=lambda: array("i"))
+    values: "array[float]" = field(default_factory=lambda: array("d"))
+    lines: "array[int]" = field(default_factory=lambda: array("q"))
+
+    def keep(self, observation: Observation, format: Format, metrics: Sequence[str] = ()) -> None:
+        """Add an observation. A failure gets a result even if it has no values."""
+        if observation.problem and (warning := f"stored as failed: {observation.problem}.") not in self.warnings:
+            self.warnings.append(warning)
+        values, lines, details = observation.values, observation.lines, observation.details
+        if metrics:
+            values, lines, details = _renamed(observation, metrics)
+        if not values and observation.problem:
+            values = {_split(metrics[0])[0] if metrics else format.metrics[0]: math.nan}
+            lines = dict.fromkeys(values, 0)
+        if values:
+            self.codes.fromlist(list(map(self.labels.__getitem__, map(details.get, values, values))))
+            self.values.fromlist(list(values.values()))
+            self.lines.fromlist(list(lines.values()))
+            parts = observation.key, observation.variant, observation.conditions
+            self.heads.append(Head(observation.workload or None, *parts, observation.status, len(values)))
+
+    def failed(self, format: Format, problem: str, metrics: Sequence[str]) -> "Scanned":
+        """This file as one failed result."""
+        failure = Scanned(self.found, self.labels, format.name, self.file or fingerprint(self.found.path), self.error)
+        failure.keep(Observation().fail(problem.removesuffix(".")), format, metrics)
+        return failure
+
+
+def scan_files(options: IngestOptions, files: Sequence[Found]) -> list[Scanned]:
+    """Read each file that is in a tool's format."""
+    labels = Labels()
+    return [_scan(Scanned(found, labels), options) for found in files]
+
+
+def _scan(scanned: Scanned, options: IngestOptions) -> Scanned:
+    found = scanned.found
+    file = ToolFile(found.path, options, found.named)
+    wanted = FORMATS.get(options.format) if options.format else None
+    try:
+        format = wanted if wanted and found.named else recognise(file, [wanted] if wanted else _by_precedence())
+    except InputError as error:
+        scanned.error = error
+        return scanned
+    if format is None:
+        return scanned
+    scanned.format, scanned.file = format.name, fingerprint(found.path)
+    defaults = DEFAULTS | dict(format.select)
+    file.select = {part: options.select.get(part, default) for part, default in defaults.items()}
+    try:
+        for observation in choose(format.read(file), file):
+            if file.open_line and file.open_line in observation.lines.values() and not observation.problem:
+                file.warn("the last line has no end, so check that its value is whole.")
+            scanned.keep(observation, format, options.metric)
+    except (InputError, NotFoundError) as error:
+        scanned.error = error if str(error).startswith(str(found.path)) else InputError.at(found.path, None, str(error))
+        return scanned.failed(format, str(error).removeprefix(str(found.path)).lstrip(":, "), options.metric)
+    scanned.warnings += file.warnings
+    return scanned
+
+
+def recognise(file: ToolFile, formats: Iterable[Format] | None = None) -> Format | None:
+    """The first of the formats whose signature is in the file."""
+    formats = list(formats or _by_precedence())
+    with open_bytes(file.path) as stream:
+        start = stream.read(16)
+    if format := next((format for format in formats if start.startswith(format.magic)), None):
+        return format
+    if start.startswith((b"PAR1", b"PK\x03\x04", b"\x7fELF")):
+        return None
+    is_log = suffix(file.path) not in _TABLE_SUFFIXES and file.head.count("\0", 0, 2**12) < 16
+    blocks = (block for _, block in islice(file.blocks(), SEARCHED_BLOCKS)) if is_log else [file.head[:_TABLE_HEAD]]
+    for block in blocks:
+        for format in formats:
+            if _signature(format.signature).search(block):
+                return format
+    return None
+
+
+def _by_precedence() -> list[Format]:
+    """Plug-ins come first, so that one can claim a fork of a tool that we know."""
+    return sorted(FORMATS.all(), key=lambda format: format.name in BUILT_IN)
+
+
+@cache
+def _signature(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(pattern, regex.MULTILINE)
+
+
+def _split(option: str) -> tuple[str, str, str]:
+    """The name, the unit and the counter in ``NAME[:UNIT]=COUNTER``, or in a bare counter."""
+    head, equals, counter = (part.strip() for part in option.partition("="))
+    name, _, unit = head.partition(":") if equals else (head, "", "")
+    return metric_name(name), unit.strip(), counter or head
+
+
+def _renamed(
+    observation: Observation, metrics: Sequence[str]
+) -> tuple[dict[str, float], dict[str, int], dict[str, tuple[str, str, str | None]]]:
+    """Only the counters that ``--metric`` names. A unit is needed only for one whose tool states none."""
+    chosen = Observation()
+    for name, unit, counter in map(_split, metrics):
+        if own := find_name(counter, observation.values):
+            _, stated, scope = observation.details.get(own, (own, "", None))
+            chosen.add(name, observation.values[own], stated or unit, observation.lines[own], scope=scope)
+    return chosen.values, chosen.lines, chosen.details

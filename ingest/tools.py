@@ -1,0 +1,92 @@
+"""Reads the files that are in tools' formats, in parallel where that pays, and settles what becomes of each."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import partial
+
+from silcorr.correlate.assemble import Batch
+from silcorr.correlate.cells import require_name
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.progress import track
+from silcorr.ingest.choosing import DEFAULTS
+from silcorr.ingest.expectations import warm_up
+from silcorr.ingest.files import Found
+from silcorr.ingest.formats import FORMATS
+from silcorr.ingest.observed import tool_batch
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.scanning import Scanned, scan_files
+from silcorr.ingest.summary import Tally
+
+_MAX_TASK = 50  # files
+_MIN_TASKS = 16
+_FOR_TABLES = ("key", "feature", "condition", "status", "pattern")
+
+
+def read_tools(
+    files: Sequence[Found], options: IngestOptions, tally: Tally, executor: Executor | None
+) -> tuple[Batch | None, list[Found]]:
+    """The results of the files that tools wrote, and the files that are left for the table reader."""
+    scanned = _with_crashes(_scan(files, options, executor), options)
+    read = [file for file in scanned if file.heads]
+    errors = [file for file in scanned if file.error and file.format]
+    for file in errors:
+        if file.error and (file.found.named or len(errors) == len(read)):
+            raise file.error
+    left = []
+    for file in scanned:
+        if file.heads:
+            _count(file, tally)
+        elif file.format:
+            tally.skip(file.found.path, f"as {file.format} with no results to give.")
+        elif options.format or (read and not file.found.named):
+            tally.skip(file.found.path, f"as not in the format {options.format or 'of a known tool'}.")
+        else:
+            left.append(file.found)
+    if not read:
+        return None, left
+    _check_options(options, tally)
+    if len(tally.formats) > 1:
+        formats = ", ".join(sorted(tally.formats))
+        tally.general.append(f"The run mixes the formats {formats}. To read only one, add --format.")
+    return tool_batch(read, options, tally), left
+
+
+def _scan(files: Sequence[Found], options: IngestOptions, executor: Executor | None) -> list[Scanned]:
+    size = min(_MAX_TASK, -(-len(files) // _MIN_TASKS)) or 1
+    tasks = [files[start : start + size] for start in range(0, len(files), size)]
+    outcomes = (executor.map if executor else map)(partial(scan_files, options), tasks)
+    if executor:
+        warm_up()  # takes seconds, which the workers spend parsing
+    return [file for task in track(outcomes, "Reading", total=len(tasks)) for file in task]
+
+
+def _with_crashes(scanned: list[Scanned], options: IngestOptions) -> list[Scanned]:
+    """A file that is named like the tool's other files but has nothing of its format is a run that died early."""
+    formats = {file.found.path.name: file.format for file in scanned if file.heads and file.format}
+    return [
+        file.failed(FORMATS.get(format), "the file is empty or cut off", options.metric)
+        if not file.format and (format := formats.get(file.found.path.name)) and not file.error
+        else file
+        for file in scanned
+    ]
+
+
+def _count(file: Scanned, tally: Tally) -> None:
+    tally.read += 1
+    tally.formats.add(str(file.format))
+    if any(head.status == "failed" for head in file.heads):
+        tally.failed.append(str(file.found.path))
+    for warning in file.warnings:
+        tally.note(file.found.path, warning)
+
+
+def _check_options(options: IngestOptions, tally: Tally) -> None:
+    """Refuse options that would otherwise be ignored."""
+    parts = [*DEFAULTS, *(part for name in sorted(tally.formats) for part in FORMATS.get(name).select)]
+    for part in options.select:
+        require_name("part for --select", part, dict.fromkeys(parts))
+    if given := [f"--{name}" for name in _FOR_TABLES if getattr(options, name)]:
+        raise InputError(
+            f"{' and '.join(given)} cannot be used with the format {', '.join(sorted(tally.formats))}. "
+            "Take keys from the paths with --path-pattern, or read the files as tables with --format table."
+        )

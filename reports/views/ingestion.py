@@ -1,0 +1,27 @@
+"""Views of an ingest and of the formats."""
+
+from silcorr.ingest.summary import FormatList, Ingested
+from silcorr.reports.document import Block, Paragraph, Table
+from silcorr.reports.formatting import counted
+from silcorr.reports.views.runs import stored
+
+
+def ingested(receipt: Ingested) -> list[Block]:
+    """What was stored, and what became of the files."""
+    files = (
+        f"Read {counted(receipt.files_read, 'file')} ({receipt.format}): {len(receipt.files_failed):,} with failed "
+        f"results. Skipped {len(receipt.files_skipped):,}."
+    )
+    return [*stored(receipt), *([Paragraph(files)] if receipt.files_read else [])]
+
+
+def format_list(listing: FormatList) -> list[Block]:
+    """A row for each format."""
+    rows = [
+        [each.name, each.description, ", ".join(each.metrics), " ".join(f"{k}={v}" for k, v in each.select.items())]
+        for each in listing.formats
+    ]
+    return [
+        Table(["Format", "What it reads", "Metrics", "Default --select"], rows, "llll"),
+        Paragraph("A tool's other counters are kept under their own names.", note=True),
+    ]
