@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -24,7 +25,7 @@ from silcorr.ingest.tables.table import from_frame
 from silcorr.ingest.tabular import table_batches
 from silcorr.ingest.tools import read_tools
 
-Inputs = Sequence[str | Path] | pd.DataFrame
+Inputs: TypeAlias = Sequence[str | Path] | pd.DataFrame
 
 # Processes are started unasked only for this many files, or for several that hold this many bytes.
 POOL_FILES = 200

@@ -63,12 +63,11 @@ def _scan(files: Sequence[Found], options: IngestOptions, executor: Executor | N
 def _with_crashes(scanned: list[Scanned], options: IngestOptions) -> list[Scanned]:
     """A file that is named like the tool's other files but has nothing of its format is a run that died early."""
     formats = {file.found.path.name: file.format for file in scanned if file.heads and file.format}
-    return [
-        file.failed(FORMATS.get(format), "the file is empty or cut off", options.metric)
-        if not file.format and (format := formats.get(file.found.path.name)) and not file.error
-        else file
-        for file in scanned
-    ]
+    settled = []
+    for file in scanned:
+        name = None if file.format or file.error else formats.get(file.found.path.name)
+        settled.append(file.failed(FORMATS.get(name), "the file is empty or cut off", options.metric) if name else file)
+    return settled
 
 
 def _count(file: Scanned, tally: Tally) -> None:

@@ -26,7 +26,7 @@ def _read(file: ToolFile) -> Iterator[Observation]:
         return  # waveforms lie beside the logs in most results trees, and take long to read
     with _readable(file) as path:
         try:
-            edges, starts, dones, exponent, factor = _load(path, file)
+            edges, starts, dones, per_second = _load(path, file)
         except InputError:
             raise
         except BaseException as error:  # a Rust panic is no Exception
@@ -48,7 +48,7 @@ def _read(file: ToolFile) -> Iterator[Observation]:
         finished = dones[following]
         run = Observation()
         run.add("cycles", float(finished - start))
-        run.add("time", float(edges[finished] - edges[start]) * factor / 10.0**-exponent)
+        run.add("time", float(edges[finished] - edges[start]) / per_second)
         yield run
 
 
@@ -67,8 +67,8 @@ def _readable(file: ToolFile) -> Iterator[Path]:
         yield copy
 
 
-def _load(path: Path, file: ToolFile) -> tuple[Indices, Indices, Indices, float, int]:
-    """The times of the clock's rising edges, the edges at which start and done rise, and the time scale."""
+def _load(path: Path, file: ToolFile) -> tuple[Indices, Indices, Indices, float]:
+    """The times of the clock's rising edges, the edges at which start and done rise, and the time steps a second."""
     from pywellen import Waveform
 
     waveform = Waveform(str(path), multi_threaded=False)
@@ -77,8 +77,8 @@ def _load(path: Path, file: ToolFile) -> tuple[Indices, Indices, Indices, float,
     edges = clock["time"][1:][clock["high"][1:] & ~clock["high"][:-1]]
     scale = waveform.timescale
     exponent = scale.unit.to_exponent() if scale else None
-    steps = (math.nan, 1) if exponent is None else (exponent, scale.factor)
-    return edges, _rises(start, edges), _rises(done, edges), *steps
+    per_second = math.nan if exponent is None else 10**-exponent / scale.factor
+    return edges, _rises(start, edges), _rises(done, edges), per_second
 
 
 def _find(variables: list[Any], option: str, file: ToolFile) -> Any:
