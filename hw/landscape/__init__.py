@@ -1,0 +1,1 @@
+"""Performance landscapes: their cliffs, what causes them, and routes around them."""
