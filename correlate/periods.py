@@ -17,6 +17,7 @@ MIN_POINTS = 12
 _MAX_POINTS = 2_000
 _MIN_TEETH = 3
 _OCTAVES = 16
+_ROUNDING = 1e-9
 _MIN_JACKKNIFE_T = 4
 
 
@@ -41,17 +42,17 @@ def wave(x: Floats, period: float | Floats, form: Form) -> Floats:
     the share of the last period that is empty, ``remainder`` the share that is full, and ``alignment`` is 1 at
     every size that is not a multiple.
     """
-    turns = np.round(x / period, 9)
-    empty = np.ceil(turns) - turns
+    turns = x / period
+    empty = np.ceil(turns - _ROUNDING) - turns
     match form:
         case "padding":
             return np.log1p(empty / np.where(turns > 0, turns, np.inf))
         case "ceiling":
             return empty
         case "remainder":
-            return turns - np.floor(turns)
+            return turns - np.floor(turns + _ROUNDING)
         case "alignment":
-            return (empty > 0).astype(float)
+            return (empty > _ROUNDING).astype(float)
 
 
 def find_period(x: Floats, values: Floats, significance: float = 0.01) -> Period | None:

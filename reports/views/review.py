@@ -7,16 +7,20 @@ from silcorr.correlate.residuals import Residuals
 from silcorr.correlate.review import Review
 from silcorr.reports.document import Block, Bullets, Charts, Document, Heading, Paragraph
 from silcorr.reports.formatting import counted
-from silcorr.reports.views import comparison
+from silcorr.reports.views import comparison, corrections, gaps
 from silcorr.reports.views.provenance import differences, provenance
 
 
 def document(review: Review) -> Document:
-    """The verdict first, then each metric's errors, then where the runs came from."""
+    """The verdict first, then each metric's errors, what to do about them, and where the runs came from."""
     blocks: list[Block] = [comparison.verdict(review, name) for name in review.residuals]
     blocks += [Bullets(review.warnings, warning=True), *comparison.all_metrics(review)]
     for name, residuals in review.residuals.items():
         blocks += _metric_section(name, review.metrics[name], residuals)
+    unsaid = [warning for warning in review.worklist.warnings if warning not in review.warnings]
+    blocks += [Heading("What to fix"), Bullets(unsaid, warning=True), *gaps.section(review.worklist)]
+    if review.correction:
+        blocks += corrections.section(review.correction)
     blocks += provenance({"Predicted": review.predicted, "Measured": review.measured})
     blocks += differences([d for d in review.differences if d.left and d.right], "Predicted", "Measured")
     return Document(f"{review.predicted.name} against {review.measured.name}", blocks)
@@ -24,7 +28,8 @@ def document(review: Review) -> Document:
 
 def written(review: Review, output: object) -> list[Block]:
     """What the terminal says once the report is written."""
-    return [*(comparison.verdict(review, name) for name in review.residuals), Paragraph(f"Wrote {output}")]
+    verdicts = [comparison.verdict(review, name) for name in review.residuals]
+    return [*verdicts, gaps.verdict(review.worklist), Paragraph(f"Wrote {output}")]
 
 
 def _metric_section(name: str, metric: MetricComparison, residuals: Residuals) -> list[Block]:

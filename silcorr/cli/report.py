@@ -18,6 +18,9 @@ def report(
     metric: shared.Metrics = None,
     by: shared.By = None,
     tolerance: shared.Tolerance = None,
+    correction: Annotated[
+        str | None, typer.Option(metavar="NAME[@VERSION]", help="Default: the last one fitted on these runs, if any.")
+    ] = None,
     on: shared.On = None,
     clock: shared.Clock = None,
     allow_mismatch: shared.AllowMismatch = False,

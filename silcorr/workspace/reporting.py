@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from silcorr.correlate.comparison import CompareOptions
+from silcorr.correlate.gaps.features import FeatureChoice
 from silcorr.correlate.review import Review, review
 from silcorr.correlate.store.database import Database
 from silcorr.reports.output import check_report_path, write_report
 from silcorr.reports.views.review import document
 from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.corrections import correction_section
 from silcorr.workspace.requests import Request, RunRef, load_runs
 
 
@@ -18,10 +20,15 @@ class Report(Request[Review]):
     predicted: RunRef
     measured: RunRef
     options: CompareOptions = CompareOptions()
+    features: FeatureChoice = FeatureChoice()
+    correction: str | None = None
 
     def execute(self, database: Database) -> Review:
         (predicted, measured), warnings = load_runs(database, self.predicted, self.measured)
-        return review(predicted, measured, self.options).warned(warnings)
+        result = review(predicted, measured, self.options, self.features)
+        if section := correction_section(database, predicted, measured, self.options, self.correction):
+            result = result.model_copy(update={"correction": section}).warned(section.warnings)
+        return result.warned(warnings)
 
 
 class ReportMethods(WorkspaceBase):
@@ -36,13 +43,18 @@ class ReportMethods(WorkspaceBase):
         metric: Names = None,
         by: Names = None,
         tolerance: str | None = None,
+        correction: str | None = None,
         on: Names = None,
         clock: str | float | None = None,
         allow_mismatch: bool = False,
         worst: int = 10,
         seed: int = 0,
     ) -> Review:
-        """Compare two runs as `compare` does, and write `output` as HTML, Markdown or JSON by its suffix."""
+        """Compare two runs as `compare` does, and write `output` as HTML, Markdown or JSON by its suffix.
+
+        The report has the gaps of the first metric. It also has the `correction` of that name, or else the one
+        that made the predicted run or was last fitted on these two.
+        """
         path = check_report_path(Path(output)) if output else None
         options = CompareOptions.checked(
             metrics=names(metric),
@@ -53,7 +65,9 @@ class ReportMethods(WorkspaceBase):
             seed=seed,
         )
         runs, warnings = self._references((predicted, "model"), (measured, "silicon"))
-        result = self._backend.send(Report(predicted=runs[0], measured=runs[1], options=options)).warned(warnings)
+        features = FeatureChoice(derived=self.settings.features)
+        request = Report(predicted=runs[0], measured=runs[1], options=options, features=features, correction=correction)
+        result = self._backend.send(request).warned(warnings)
         if path:
             write_report(path, result, document)
         return result

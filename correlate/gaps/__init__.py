@@ -1,0 +1,1 @@
+"""Gaps: the regimes of workloads in which a model is systematically wrong."""

@@ -1,0 +1,213 @@
+"""Views of a worklist of gaps."""
+
+from typing import Any
+
+from silcorr.correlate.errors import listed
+from silcorr.correlate.gaps.results import Gap, Sawtooth, Worklist
+from silcorr.correlate.run import RunInfo
+from silcorr.reports.document import Block, Bullets, Charts, Code, Document, Heading, Paragraph, Table, Verdict
+from silcorr.reports.formatting import ABSENT, counted, number, percent, quantity
+from silcorr.reports.markdown import render_blocks
+from silcorr.reports.views.comparison import misses_table
+from silcorr.reports.views.provenance import differences, provenance
+
+_SHOWN_COUNTERS = 10
+_NOISE = 5  # a MAPE that needs no explaining
+_LEGEND = (
+    "Bias is the mean error, negative where the model is too low. Excess is the bias that would remain if the other "
+    "gaps were mended. Recoverable is the fall in overall MAPE from the regime's best scale, once any common error is "
+    "mended. MAPE left is what remains in these pairs once the gap and those above it are mended by their shapes."
+)
+
+
+def summary(worklist: Worklist) -> list[Block]:
+    """The worklist as the terminal shows it."""
+    blocks = [verdict(worklist), *_ranking(worklist)]
+    for rank, gap in enumerate(worklist.gaps, 1):
+        found = [_fix(worklist, gap), *_suspect(gap), _example(worklist, gap)]
+        blocks += [Heading(f"{rank}. {gap.rule}", 3), Bullets(found)]
+    return blocks + _afterword(worklist)
+
+
+def document(worklist: Worklist) -> Document:
+    """The worklist as a page of its own."""
+    blocks: list[Block] = [
+        Bullets(worklist.warnings, warning=True),
+        *section(worklist),
+        *provenance({"Predicted": worklist.predicted, "Measured": worklist.measured}),
+        *differences(worklist.differences, "Predicted", "Measured"),
+    ]
+    return Document(f"Gaps of {worklist.predicted.name} against {worklist.measured.name}", blocks)
+
+
+def section(worklist: Worklist) -> list[Block]:
+    """The ranking, then each gap in full and as Markdown for a tracker."""
+
+    def charts() -> list[Any]:
+        from silcorr.reports.charts import gaps
+
+        return [gaps.biases(worklist), gaps.mape_left(worklist)]
+
+    blocks = [verdict(worklist), *_ranking(worklist)]
+    if worklist.gaps:
+        blocks += [Paragraph(_LEGEND, note=True), Charts(charts)]
+    for rank, gap in enumerate(worklist.gaps, 1):
+        blocks += [
+            Heading(f"Gap {rank}: {gap.rule}", 3),
+            *_details(worklist, gap),
+            Code(ticket(worklist, gap), folded="Markdown for a tracker"),
+        ]
+    return blocks + _afterword(worklist)
+
+
+def verdict(worklist: Worklist) -> Block:
+    """How many gaps there are and what they account for, in a sentence."""
+    scope = f"{counted(worklist.pairs, 'pair')} of {worklist.metric}"
+    if not worklist.gaps:
+        return Verdict(f"No gap was confirmed in {scope}, whose MAPE is {percent(worklist.mape)}.")
+    return Verdict(
+        f"{counted(len(worklist.gaps), 'gap')} in {scope}. Mending {'them' if worklist.gaps[1:] else 'it'} would take "
+        f"MAPE from {percent(worklist.mape)} to {percent(worklist.gaps[-1].mape_left)}."
+    )
+
+
+def ticket(worklist: Worklist, gap: Gap) -> str:
+    """One gap as Markdown that stands on its own."""
+    title = f"{worklist.predicted.name}: {worklist.metric} is off by {percent(gap.bias, signed=True, digits=1)}"
+    blocks: list[Block] = [
+        Heading(f"{title} in {counted(gap.pairs, 'workload')}"),
+        Code(gap.rule),
+        Paragraph(f"{_described(worklist.predicted)} against {_described(worklist.measured)}."),
+        *_details(worklist, gap),
+        *differences(worklist.differences, "Predicted", "Measured"),
+    ]
+    return render_blocks(blocks).rstrip()
+
+
+def _described(run: RunInfo) -> str:
+    stated = [f"{name} {value}" for name in ("model", "version", "design", "revision") if (value := getattr(run, name))]
+    return f"{run.name} ({', '.join(stated)})" if stated else run.name
+
+
+def _ranking(worklist: Worklist) -> list[Block]:
+    rows = [
+        (
+            str(rank),
+            gap.rule,
+            f"{gap.pairs:,}",
+            percent(gap.bias, signed=True, digits=1),
+            _interval(gap),
+            percent(gap.excess, signed=True, digits=1),
+            gap.shape.replace("_", " "),
+            f"{gap.recoverable:,.2f}",
+            percent(gap.mape_left),
+        )
+        for rank, gap in enumerate(worklist.gaps, 1)
+    ]
+    columns = ("#", "Rule", "Pairs", "Bias", "95% interval", "Excess", "Shape", "Recoverable", "MAPE left")
+    return [Table(columns, rows, "rlrrrrlrr")] if rows else []
+
+
+def _interval(gap: Gap) -> str:
+    return f"{gap.bias_interval.low:+z,.1f} to {gap.bias_interval.high:+z,.1f}%" if gap.bias_interval else ABSENT
+
+
+def _details(worklist: Worklist, gap: Gap) -> list[Block]:
+    held_out = gap.confirmation
+    p_value = "p < 0.001" if held_out.p_value < 0.001 else f"p = {held_out.p_value:.3f}"
+    excess = f", and would be {percent(gap.excess, signed=True, digits=1)} with the other gaps mended"
+    found = [
+        f"Bias in {counted(gap.pairs, 'pair')} is {percent(gap.bias, signed=True, digits=1)} ({_interval(gap)})"
+        f"{excess if worklist.gaps[1:] else ''}. Recoverable: {gap.recoverable:,.2f} points of the overall MAPE.",
+        _fix(worklist, gap),
+        *_suspect(gap),
+        f"Confirmed on {counted(held_out.pairs, 'pair')} that the search did not see: "
+        f"bias {percent(held_out.bias, signed=True, digits=1)}, adjusted {p_value}.",
+    ]
+    return [Bullets(found), misses_table(gap.examples, worklist.unit, "Examples")]
+
+
+def _suspect(gap: Gap) -> list[str]:
+    if not (counter := gap.counter):
+        return []
+    elsewhere = "" if gap.common else f" here and {percent(counter.elsewhere, signed=True, digits=1)} elsewhere"
+    return [
+        f"Look at {counter.name}, whose error follows this one. "
+        f"Its total is off by {percent(counter.total_error, signed=True, digits=1)}{elsewhere}."
+    ]
+
+
+def _fix(worklist: Worklist, gap: Gap) -> str:
+    slope, cost = gap.fix.slope, gap.fix.fixed_cost
+    factors = [number(slope, 3)] if slope else []
+    factors += [f"{name}^{power:.3g}" for name, power in gap.fix.powers.items()]
+    steps = [f"multiply by {' * '.join(factors)}"] if factors else []
+    steps += [_sawtooth(tooth) for tooth in gap.fix.sawteeth]
+    if cost is not None:
+        amount = quantity(abs(cost), worklist.unit) + (" cycles" if worklist.unit == "cycles" else "")
+        steps.append(f"{'add' if cost > 0 else 'take off'} a fixed cost of {amount}")
+    return f"To fix{', along with the other gaps' if worklist.gaps[1:] else ''}: {'; '.join(steps)}."
+
+
+def _sawtooth(tooth: Sawtooth) -> str:
+    name, period, is_missing = tooth.feature, f"{tooth.period:.10g}", tooth.coefficient > 0
+    cause = {
+        "padding": f"rounding {name} up to a multiple of {period}",
+        "ceiling": f"the distance from {name} up to a multiple of {period}",
+        "remainder": f"the remainder of {name} over {period}",
+        "alignment": f"{name} not being a multiple of {period}",
+    }[tooth.form]
+    return f"charge {'more' if is_missing else 'less'} for {cause} (up to {percent(tooth.height, digits=0)})"
+
+
+def _example(worklist: Worklist, gap: Gap) -> str:
+    miss = gap.examples[0]
+    predicted, measured = (quantity(value, worklist.unit) for value in (miss.predicted, miss.measured))
+    return f"Typical: {miss.workload} is predicted at {predicted} and measured at {measured}."
+
+
+def _counters(worklist: Worklist) -> list[Block]:
+    rows = [
+        (c.name, number(c.correlation, 2), "yes" if c.tracks else "no", percent(c.total_error, signed=True, digits=1))
+        for c in worklist.counters[:_SHOWN_COUNTERS]
+    ]
+    title = f"Which counter's error tracks the error in {worklist.metric}"
+    return [Table(("Counter", "Correlation", "Tracks", "Error of its total"), rows, title=title)] if rows else []
+
+
+def _afterword(worklist: Worklist) -> list[Block]:
+    """The counters, what changed, and what to try where the gaps leave most of the error."""
+    blocks = [*_counters(worklist), *_changes(worklist)]
+    steps = [f"Measure more where {rule}: a gap there was not quite confirmed." for rule in worklist.leads]
+    left = worklist.gaps[-1].mape_left if worklist.gaps else worklist.mape
+    if worklist.searched and left > max(worklist.mape / 2, _NOISE):
+        steps.append(
+            f"Most of the error follows none of {listed(worklist.searched, 12)}. If it is more than noise, add "
+            "features that describe the workloads further: with ingest --feature, or under [features] in silcorr.toml."
+        )
+    return [*blocks, Heading("To find more", 3), Bullets(steps)] if steps else blocks
+
+
+def _changes(worklist: Worklist) -> list[Block]:
+    if not (since := worklist.since):
+        return []
+    statuses = [change.status for change in worklist.changes]
+    counts = [f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses)]
+    rows = [
+        (
+            change.status,
+            change.rule,
+            f"{change.pairs:,}",
+            *(percent(size, digits=1) for size in (change.size_before, change.size_after)),
+            *(percent(size, digits=1) for size in (change.mape_before, change.mape_after)),
+        )
+        for change in worklist.changes
+    ]
+    sentence = Paragraph(
+        f"Since {since.predicted.name} against {since.measured.name}, MAPE went from {percent(since.mape_before)} to "
+        f"{percent(since.mape_after)} on the {counted(since.pairs, 'workload')} that both have. "
+        f"Gaps: {', '.join(counts) or 'none in either'}."
+    )
+    columns = ("Status", "Rule", "Pairs", "Size before", "Size after", "MAPE before", "MAPE after")
+    table = [Table(columns, rows, "llrrrrr")] if rows else []
+    return [Heading("Closed and opened", 3), sentence, *table]
