@@ -1,7 +1,135 @@
-"""The gate's policy."""
+"""The gate's policy: the ``[gate]`` section of silcorr.toml."""
 
+import operator
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
+
+from silcorr.correlate.accuracy import Accuracy, Tolerance
+from silcorr.correlate.cells import NUMBER
+from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record
 
+Rule = Literal["missing", "mape_rise", "total_error_rise", "workload_error", "target", "max_age"]
 
-class GatePolicy(Record):
-    """The ``[gate]`` section of silcorr.toml."""
+_OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A bound on one accuracy figure, such as ``mape <= 5`` or ``abs(bias) < 2``."""
+
+    figure: str
+    absolute: bool
+    relation: str
+    bound: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        """Read a target. A wrong one is a `ValueError`, which the settings report with its place."""
+        match = re.fullmatch(rf"(abs\()?(\w+)(?(1)\))([<>]=?)({NUMBER})%?", "".join(text.lower().split()))
+        if not match or match[2] not in Accuracy.model_fields:
+            raise ValueError(
+                f"a target is written like 'mape <= 5' or 'abs(bias) < 2', on one of {', '.join(Accuracy.model_fields)}"
+            )
+        return cls(match[2], bool(match[1]), match[3], float(match[4]))
+
+    def value(self, accuracy: Accuracy) -> float | None:
+        """The figure that the target bounds."""
+        value: float | None = getattr(accuracy, self.figure)
+        return abs(value) if self.absolute and value is not None else value
+
+    def is_met(self, value: float | None) -> bool:
+        """Whether a figure meets the target, whatever binary rounding does to it. An undefined one does not."""
+        return value is not None and bool(_OPERATORS[self.relation](round(value, 9), self.bound))
+
+
+def _target(text: str) -> str:
+    Target.parse(text)
+    return text
+
+
+def _tolerance(text: str) -> str:
+    try:
+        Tolerance.parse(text)
+    except InputError as error:
+        raise ValueError(str(error)) from error
+    return text
+
+
+_Points = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Limits(Record):
+    """Thresholds and targets. Those that are not given are inherited."""
+
+    mape_rise: _Points | None = None
+    """The points by which MAPE may rise."""
+    total_error_rise: _Points | None = None
+    """The points by which the absolute total error may rise."""
+    tolerance: Annotated[str, AfterValidator(_tolerance)] | None = None
+    """How much one workload's error may grow."""
+    strict: bool | None = None
+    """Whether one workload's growth fails the gate."""
+    targets: list[Annotated[str, AfterValidator(_target)]] | None = None
+
+
+class WorkloadClass(Limits):
+    """Workloads that are judged apart from the rest, by limits of their own."""
+
+    where: _Text
+    metric: str | None = None
+    baseline: str | None = None
+
+
+class Waiver(Record):
+    """Leave, until a date, to break the rules. Each condition that is given narrows it."""
+
+    reason: _Text
+    expires: date
+    """The last day, in UTC, on which it holds."""
+    workloads: list[str] = []
+    where: _Text | None = None
+    rule: Rule | None = None
+    metric: str | None = None
+    baseline: str | None = None
+
+    @model_validator(mode="after")
+    def _is_narrow(self) -> Self:
+        if not (self.workloads or self.where or self.rule):
+            raise ValueError("a waiver must say what it covers, with workloads, where or rule")
+        return self
+
+
+class GatePolicy(Limits):
+    """The limits for everything, their overrides, and the waivers."""
+
+    significance: float = Field(0.01, gt=0, le=0.5)
+    """The chance that noise alone makes a rule's change look real."""
+    history: int = Field(20, ge=0, le=1_000)
+    """How many past nights show the noise."""
+    max_age_hours: float | None = Field(None, gt=0, allow_inf_nan=False)
+    metrics: dict[str, Limits] = {}
+    classes: dict[str, WorkloadClass] = {}
+    waivers: list[Waiver] = []
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The limits in force for some workloads of one metric."""
+
+    tolerance: Tolerance
+    mape_rise: float = 1.0
+    total_error_rise: float = 2.0
+    strict: bool = False
+
+    def overridden(self, limits: Limits) -> "Thresholds":
+        """These thresholds, with those that `limits` gives in their place."""
+        given = limits.model_dump(include={"mape_rise", "total_error_rise", "strict"}, exclude_none=True)
+        if limits.tolerance:
+            given["tolerance"] = Tolerance.parse(limits.tolerance)
+        return replace(self, **given)

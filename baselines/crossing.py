@@ -1,0 +1,162 @@
+"""Lays a baseline's two runs and a new night's two side by side, workload by workload."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from silcorr.baselines import history
+from silcorr.baselines.nights import Night
+from silcorr.baselines.noise import Noise, Sample, Spread, estimate_noise
+from silcorr.baselines.snapshots import KeySet, Snapshot
+from silcorr.correlate import audit, cells
+from silcorr.correlate.alignment import Alignment, Matching, align
+from silcorr.correlate.cells import Floats, Indices
+from silcorr.correlate.commensurable import Reading, conversion, has_metric
+from silcorr.correlate.errors import IncomparableError, InputError, quoted
+from silcorr.correlate.expressions import Expression
+from silcorr.correlate.repeats import reduce_groups, usable_results
+from silcorr.correlate.run import Run
+
+Mask = NDArray[np.bool_]
+
+OLD_PREDICTED, OLD_MEASURED, NEW_PREDICTED, NEW_MEASURED = range(4)
+_DESCRIBED_BY = (NEW_PREDICTED, NEW_MEASURED, OLD_PREDICTED, OLD_MEASURED)
+
+
+@dataclass(frozen=True)
+class Side:
+    """The model's or the reference's values of the common workloads, in the baseline and now."""
+
+    old: Floats
+    new: Floats
+    noise: Noise
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """One metric of the four runs. Workloads are known by their ids in the alignment."""
+
+    metric: str
+    unit: str
+    values: Floats
+    """A row for each run and a column for each id; NaN where there is no usable result."""
+    pinned: Mask
+    """The baseline's pairs."""
+    paired: Mask
+    """The new pairs."""
+    common: Indices
+    """The ids that are both, in the order of each `Side`."""
+    model: Side
+    reference: Side
+    warnings: list[str]
+
+
+class FourRuns:
+    """A baseline's predictions and measurements, then the new ones, with their workloads numbered alike."""
+
+    def __init__(self, runs: Sequence[Run], matching: Matching) -> None:
+        self.runs, self.matching = runs, matching
+        infos = [run.info for run in runs]
+        self.warnings = audit.check_descriptions(infos[NEW_PREDICTED], infos[NEW_MEASURED], matching.allow_mismatch)
+        designs = dict.fromkeys(info.design for info in infos if info.design)
+        if len(designs) > 1 and not matching.allow_mismatch:
+            raise IncomparableError(
+                f"The baseline and the new runs are of unlike designs, {' and '.join(map(repr, designs))}. "
+                "Pin a baseline for each design, or add --allow-mismatch."
+            )
+        self._alignment = whole = align(runs, matching)
+        self._rows = [whole.rows(run) for run in range(4)]
+        self.count = whole.count
+        self.warnings += whole.warnings
+        if ((self._rows[NEW_PREDICTED] >= 0) & (self._rows[NEW_MEASURED] >= 0)).any():
+            self.warnings += audit.check_keys(Alignment(runs[2:], whole.names, whole.ids[2:], whole.count, []))
+
+    def labels(self, ids: Indices) -> list[str]:
+        """The keys of some pairs, as the new predictions spell them, or else the old."""
+        labels = np.empty(len(ids), dtype=object)
+        is_new = self._rows[NEW_PREDICTED][ids] >= 0
+        for run, chosen in ((NEW_PREDICTED, is_new), (OLD_PREDICTED, ~is_new)):
+            labels[chosen] = self.runs[run].labels(self._rows[run][ids[chosen]])
+        return list(labels)
+
+    def named(self, label: str) -> Mask:
+        """The workloads that go by that label in any of the runs."""
+        found = np.zeros(self.count, dtype=bool)
+        for run, ids in zip(self.runs, self._alignment.ids, strict=True):
+            parts = label.split(", ") if len(run.info.key) > 1 else [f"{run.info.key[0]}={label}"]
+            key = {name.strip().casefold(): value.strip() for name, _, value in (part.partition("=") for part in parts)}
+            if set(key) == {name.casefold() for name in run.info.key}:
+                found[ids[np.all([run.workloads[name] == key[name.casefold()] for name in run.info.key], axis=0)]] = True
+        return found
+
+    def where(self, condition: str) -> Mask:
+        """The workloads whose features meet a condition."""
+        known = {name.casefold(): name for run in self.runs for name in run.workloads}
+        expression = Expression.parse(condition, list(known.values()))
+        text = {name: self._feature(name) for name in expression.columns}
+        columns = {n: t.astype("str") if n in expression.read_as_text else cells.typed(t) for n, t in text.items()}
+        chosen = expression.evaluate(pd.DataFrame(columns, index=pd.RangeIndex(self.count)))
+        if pd.api.types.infer_dtype(chosen, skipna=True) not in ("boolean", "empty"):
+            raise InputError(f"{quoted(condition)} is not a condition. Write one like \"kernel = 'gemm' AND m < 64\".")
+        return np.asarray(chosen.eq(True))
+
+    def cross(self, metric: str, past: Sequence[tuple[Night, Snapshot]]) -> Crossing:
+        """One metric of all four runs, with each side's noise. A new run that lacks it has no results."""
+        unit, readings, warnings = self._readings(metric)
+        samples = [self._sample(run, reading) for run, reading in enumerate(readings)]
+        values = np.array([sample.values for sample in samples])
+        pinned, paired = np.isfinite(values[::2]) & np.isfinite(values[1::2]) & (values[1::2] != 0)
+        common = np.flatnonzero(pinned & paired)
+        if paired.any():
+            warnings += audit.check_values(metric, values[NEW_PREDICTED, paired], values[NEW_MEASURED, paired])
+        model, reference = (
+            _side(samples[run].take(common), samples[run + 2].take(common), nights, is_model=run == OLD_PREDICTED)
+            for run, nights in enumerate(history.past_sides(past, self._keys(common), self.matching))
+        )
+        return Crossing(metric, unit, values, pinned, paired, common, model, reference, warnings)
+
+    def snapshot(self, crossing: Crossing) -> Snapshot:
+        """The new pairs of a metric, to be recorded."""
+        ids = np.flatnonzero(crossing.paired)
+        return Snapshot(self._keys(ids), crossing.unit, *crossing.values[NEW_PREDICTED:, ids])
+
+    def _keys(self, ids: Indices) -> KeySet:
+        return KeySet.of(self.runs[NEW_PREDICTED], self._rows[NEW_PREDICTED][ids], self._alignment.names)
+
+    def _feature(self, name: str) -> pd.Series:
+        text = pd.Series(None, index=pd.RangeIndex(self.count), dtype="str")
+        for run in _DESCRIBED_BY:
+            if own := cells.find_name(name, self.runs[run].workloads):
+                text = text.fillna(self.runs[run].workloads[own].astype("str").reindex(self._rows[run]).set_axis(text.index))
+        return cells.canonical(text)
+
+    def _readings(self, metric: str) -> tuple[str, list[Reading | None], list[str]]:
+        infos = [run.info for run in self.runs]
+        old = conversion(infos[OLD_PREDICTED], infos[OLD_MEASURED], metric, self.matching.clock_hz)
+        lacking = [info for info in infos[NEW_PREDICTED:] if not has_metric(info, metric)]
+        if lacking:
+            warnings = [f"Run {info.name!r} has no metric {metric!r}, which the baseline has." for info in lacking]
+            return old.unit, [old.predicted, old.measured, None, None], warnings
+        new = conversion(infos[NEW_PREDICTED], infos[NEW_MEASURED], metric, self.matching.clock_hz)
+        if new.unit != old.unit:
+            raise IncomparableError(
+                f"{metric} is in {old.unit or 'no stated unit'} in the baseline but in {new.unit or 'no stated unit'} "
+                "in the new runs. Ingest them with the baseline's unit, or pin them."
+            )
+        return old.unit, [old.predicted, old.measured, new.predicted, new.measured], list(new.warnings)
+
+    def _sample(self, run: int, reading: Reading | None) -> Sample:
+        ids, values = np.empty(0, dtype=np.int32), np.empty(0)
+        if reading:
+            workloads, results = usable_results(self.runs[run], reading.metric)
+            ids, values = self._alignment.ids[run][workloads], results * reading.factor
+        reduced = reduce_groups(ids, values, self.count)
+        return Sample(reduced.values, reduced.repeats, Spread.of_repeats(ids, values, reduced))
+
+
+def _side(old: Sample, new: Sample, past: Sequence[history.Past], *, is_model: bool) -> Side:
+    steps = history.steps(past, is_model=is_model, has_repeats=bool(new.spread.dof.any()))
+    return Side(old.values, new.values, estimate_noise(old, new, list(steps)))

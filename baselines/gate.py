@@ -1,0 +1,213 @@
+"""The gate: judges a new pair of runs against a baseline, by a policy."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from silcorr.baselines.cause import has_moved, name_cause, split_change
+from silcorr.baselines.crossing import NEW_PREDICTED, Crossing, FourRuns, Mask, Side
+from silcorr.baselines.findings import Check, Differences, Finding, GateResult, MetricChange, SideChange
+from silcorr.baselines.nights import Night, Pin, RunPair
+from silcorr.baselines.policy import GatePolicy, Limits, Rule, Thresholds
+from silcorr.baselines.rules import Judge
+from silcorr.baselines.snapshots import Snapshot
+from silcorr.baselines.waivers import Waivers
+from silcorr.correlate.accuracy import Tolerance, accuracy
+from silcorr.correlate.alignment import Matching
+from silcorr.correlate.cells import find_name, require_name
+from silcorr.correlate.identity import differences
+from silcorr.correlate.records import Record, finite
+from silcorr.correlate.run import Run
+from silcorr.correlate.units import format_clock
+
+_CHANGE_RULES: tuple[Rule, ...] = ("mape_rise", "total_error_rise", "workload_error")
+_STATED = ("source", "design", "revision", "model", "version")
+
+
+class GateOptions(Record):
+    """What to gate and how."""
+
+    policy: GatePolicy = GatePolicy()
+    metrics: list[str] = []
+    """Every metric of the baseline by default."""
+    tolerance: Tolerance = Tolerance()
+    """Where the policy gives none."""
+    strict: bool = False
+    """Fail on one workload's growth, whatever the policy says."""
+    matching: Matching = Matching()
+
+
+@dataclass(frozen=True)
+class Case:
+    """Everything that the gate looks at."""
+
+    baseline: Pin
+    pair: RunPair
+    runs: Sequence[Run]
+    """The baseline's predictions and measurements, then the new ones, with its correction applied."""
+    past: Sequence[tuple[Night, Mapping[str, Snapshot]]]
+    now: datetime
+
+
+def gate(case: Case, options: GateOptions) -> tuple[GateResult, dict[str, Snapshot]]:
+    """The verdict, and the new pairs of each metric for the record."""
+    pin, matching = case.baseline, case.baseline.matching(options.matching)
+    hearing = _Hearing(case, options, FourRuns(case.runs, matching))
+    hearing.check_age()
+    for name in dict.fromkeys(require_name("pinned metric", m, pin.metrics) for m in options.metrics or pin.metrics):
+        hearing.check_metric(name)
+    findings = sorted(hearing.findings, key=lambda finding: ("fail", "warn", "waived").index(finding.severity))
+    changes, infos = hearing.metrics.values(), [run.info for run in case.runs]
+    result = GateResult(
+        **dict(case.pair),
+        verdict="fail" if any(finding.severity == "fail" for finding in findings) else "pass",
+        cause=name_cause(model=any(c.model.moved for c in changes), reference=any(c.reference.moved for c in changes)),
+        findings=findings,
+        improvements=hearing.improvements,
+        checks=hearing.checks,
+        metrics=hearing.metrics,
+        differences=Differences(
+            model=differences(infos[0], infos[2], _STATED), reference=differences(infos[1], infos[3], _STATED)
+        ),
+        baseline=pin,
+        pin_command=_pin_command(case, matching),
+    )
+    warned = [f"{finding.title}: {finding.message}" for finding in findings if finding.severity == "warn"]
+    return result.warned(hearing.warnings + warned), hearing.snapshots
+
+
+class _Hearing:
+    """Makes the checks that the policy asks for, and gathers what they find."""
+
+    def __init__(self, case: Case, options: GateOptions, runs: FourRuns) -> None:
+        self._case, self._options, self._runs, self._policy = case, options, runs, options.policy
+        name = case.baseline.name
+        self._waivers = Waivers(self._policy.waivers, name, runs, case.now.date())
+        self._classes = {
+            label: (limits, runs.where(limits.where))
+            for label, limits in self._policy.classes.items()
+            if limits.baseline in (None, name)
+        }
+        self._everything = np.ones(runs.count, dtype=bool)
+        self.checks: list[Check] = []
+        self.findings: list[Finding] = []
+        self.improvements: list[Finding] = []
+        self.metrics: dict[str, MetricChange] = {}
+        self.snapshots: dict[str, Snapshot] = {}
+        self.warnings = [*runs.warnings, *self._waivers.warnings, *self._idle_overrides()]
+
+    def check_age(self) -> None:
+        """Fail on runs that are too old: a selector finds last night's when tonight's were never made."""
+        limit, age = self._policy.max_age_hours, (self._case.now - self._case.pair.at).total_seconds() / 3600
+        if limit is None:
+            return
+
+        def too_old(check: Check, chosen: Mask) -> Finding | None:
+            message = f"The runs are {age:,.1f} hours old. The limit is {limit:g}."
+            found = Finding(**dict(check), severity="fail", message=message, after=age, threshold=limit)
+            return found if age > limit else None
+
+        self.checks.append(check := Check(rule="max_age"))
+        self.findings += self._waivers.apply(check, self._everything, too_old)
+
+    def check_metric(self, metric: str) -> None:
+        """Apply every rule to one metric: to each class, and to the workloads that are in none."""
+        past = [(night, snapshots[metric]) for night, snapshots in self._case.past if metric in snapshots]
+        crossing = self._runs.cross(metric, past)
+        self.warnings += crossing.warnings
+        own = self._policy.metrics.get(find_name(metric, self._policy.metrics) or metric, Limits())
+        thresholds = Thresholds(self._options.tolerance).overridden(self._policy).overridden(own)
+        judge = self._judge(crossing, thresholds)
+        self._check_missing(judge)
+        rest = self._everything.copy()
+        for label, (limits, members) in self._classes.items():
+            if limits.metric is None or find_name(limits.metric, [metric]):
+                rest &= ~members
+                class_judge = self._judge(crossing, thresholds.overridden(limits))
+                self._check_change(class_judge, label, members)
+                self._check_targets(class_judge, label, members, limits.targets)
+        self._check_change(judge, None, rest)
+        self._check_targets(judge, None, self._everything, self._policy.targets if own.targets is None else own.targets)
+        self.metrics[metric] = _metric_change(crossing, thresholds.tolerance, self._policy.significance)
+        if crossing.paired.any():
+            self.snapshots[metric] = self._runs.snapshot(crossing)
+
+    def _judge(self, crossing: Crossing, thresholds: Thresholds) -> Judge:
+        thresholds.tolerance.check(crossing.metric, crossing.unit)
+        in_force = replace(thresholds, strict=thresholds.strict or self._options.strict)
+        return Judge(self._runs, crossing, in_force, self._policy.significance)
+
+    def _check_missing(self, judge: Judge) -> None:
+        self.checks.append(check := Check(rule="missing", metric=judge.crossing.metric))
+        if len(judge.crossing.common):
+            self.findings += self._waivers.apply(check, self._everything, judge.apply)
+        else:  # no waiver makes a pass of nothing
+            self.findings += filter(None, [judge.apply(check, self._everything)])
+
+    def _check_change(self, judge: Judge, label: str | None, chosen: Mask) -> None:
+        if not chosen[judge.crossing.common].any():
+            return
+        for rule in _CHANGE_RULES:
+            self.checks.append(check := Check(rule=rule, metric=judge.crossing.metric, workload_class=label))
+            self.findings += self._waivers.apply(check, chosen, judge.apply)
+            self.improvements += filter(None, [replace(judge, direction=-1).apply(check, chosen)])
+
+    def _check_targets(self, judge: Judge, label: str | None, chosen: Mask, targets: Sequence[str] | None) -> None:
+        for target in dict.fromkeys(targets or ()):
+            check = Check(rule="target", metric=judge.crossing.metric, workload_class=label, target=target)
+            self.checks.append(check)
+            self.findings += self._waivers.apply(check, chosen, judge.apply)
+
+    def _idle_overrides(self) -> Iterator[str]:
+        """Warnings of overrides that apply to nothing, which a typing slip would otherwise hide."""
+        pin = self._case.baseline
+        for metric in (*self._policy.metrics, *(limits.metric for limits, _ in self._classes.values())):
+            if metric and not find_name(metric, pin.metrics):
+                yield f"The policy has limits for {metric!r}, which is not a metric of baseline {pin.name!r}."
+        for label, (_, members) in self._classes.items():
+            if not members.any():
+                yield f"No workload is in the policy's class {label!r}."
+
+
+def _metric_change(crossing: Crossing, tolerance: Tolerance, significance: float) -> MetricChange:
+    old, new = (crossing.model.old, crossing.reference.old), (crossing.model.new, crossing.reference.new)
+    parts = split_change(old, new) if len(crossing.common) else (np.nan, np.nan)
+    model, reference = (
+        _side_change(side, part, significance)
+        for side, part in zip((crossing.model, crossing.reference), parts, strict=True)
+    )
+    predicted, measured = crossing.values[NEW_PREDICTED:, crossing.paired]
+    return MetricChange(
+        before=accuracy(*old, tolerance),
+        after=accuracy(*new, tolerance),
+        overall=accuracy(predicted, measured, tolerance),
+        added=int((crossing.paired & ~crossing.pinned).sum()),
+        missing=int((crossing.pinned & ~crossing.paired).sum()),
+        cause=name_cause(model=model.moved, reference=reference.moved),
+        model=model,
+        reference=reference,
+    )
+
+
+def _side_change(side: Side, part: float, significance: float) -> SideChange:
+    noise = side.noise
+    return SideChange(
+        moved=has_moved(side, significance),
+        part=finite(part),
+        noise=100 * float(np.sqrt(np.median(noise.variance))) if noise.evidence else None,
+        noise_from=list(noise.evidence),
+    )
+
+
+def _pin_command(case: Case, matching: Matching) -> str:
+    pin, pair = case.baseline, case.pair
+    words = ["silcorr", "baseline", "pin", pin.name, pair.predicted.name, pair.measured.name]
+    words += [word for metric in pin.chosen_metrics for word in ("--metric", metric)]
+    words += [word for name in matching.on for word in ("--on", name)]
+    words += ["--correction", f"{pin.correction.name}@{pin.correction.version}"] if pin.correction else []
+    words += ["--clock", format_clock(matching.clock_hz)] if matching.clock_hz else []
+    words += ["--allow-mismatch"] if matching.allow_mismatch else []
+    return shlex.join(words)

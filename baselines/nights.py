@@ -1,0 +1,139 @@
+"""What is recorded of a night: a pair of runs that was pinned or gated."""
+
+from typing import Any, Literal
+
+from silcorr.correlate.accuracy import Accuracy
+from silcorr.correlate.alignment import Matching
+from silcorr.correlate.records import Record, Result
+from silcorr.correlate.run import CorrectionRef, Moment, Name, RunInfo, Source
+from silcorr.correlate.store.catalogue import RunEntry
+from silcorr.correlate.store.database import now
+
+Verdict = Literal["pass", "fail"]
+Cause = Literal["none", "model", "reference", "both"]
+
+
+class RunLabel(Record):
+    """Enough of a run's description to say which it was."""
+
+    name: str
+    source: Source
+    design: str | None
+    revision: str | None
+    model: str | None
+    version: str | None
+    tags: dict[str, str]
+
+    @classmethod
+    def of(cls, run: RunEntry | RunInfo) -> "RunLabel":
+        """The label of a run's description or of its catalogue entry."""
+        return cls(**{name: getattr(run, name) for name in cls.model_fields})
+
+    @property
+    def commit(self) -> str | None:
+        """The tag `commit`, if the run has it."""
+        return self.tags.get("commit")
+
+
+class RunPair(Record):
+    """A run of predictions and a run of measurements, at a time."""
+
+    at: Moment
+    design: str | None
+    predicted: RunLabel
+    measured: RunLabel
+
+    @classmethod
+    def of(cls, predicted: RunEntry | RunInfo, measured: RunEntry | RunInfo) -> "RunPair":
+        """The pair of two stored runs, by their entries, or of files, which count as made now."""
+        at = now()
+        if isinstance(predicted, RunEntry) and isinstance(measured, RunEntry):
+            both = predicted, measured
+            # A time that was not stated says nothing of when a run was made, so then the newer arrival decides.
+            at = max(both, key=lambda run: run.at if all(map(is_dated, both)) else run.stored_at).at
+        design = measured.design or predicted.design
+        return cls(at=at, design=design, predicted=RunLabel.of(predicted), measured=RunLabel.of(measured))
+
+    def pair_fields(self) -> dict[str, Any]:
+        """The fields that every kind of pair has."""
+        return {name: getattr(self, name) for name in RunPair.model_fields}
+
+
+def is_dated(run: RunEntry) -> bool:
+    """Whether the run's time was stated."""
+    return run.at != run.stored_at
+
+
+class Night(RunPair):
+    """A recorded pin or gate, in brief."""
+
+    id: int
+    baseline: str
+    kind: Literal["pin", "gate"]
+    verdict: Verdict | None = None
+    cause: Cause | None = None
+    correction: CorrectionRef | None
+    accuracy: dict[str, Accuracy]
+    """For each metric, on all of the night's pairs."""
+    withdrawn: bool = False
+    """Whether either run is withdrawn now."""
+
+
+class Pin(RunPair):
+    """One position of a baseline, and who put it there."""
+
+    name: Name
+    number: int
+    """1 for the baseline's first pin."""
+    pinned_at: Moment
+    author: str
+    reason: str | None
+    correction: CorrectionRef | None
+    on: list[str]
+    clock_hz: float | None
+    allow_mismatch: bool
+    chosen_metrics: list[str]
+    """The metrics that were asked for; none if it holds all that its runs share."""
+    metrics: dict[str, Accuracy]
+
+    def matching(self, asked: Matching) -> Matching:
+        """How to pair runs for this baseline: as when it was pinned, but for what is asked now."""
+        names = ("on", "clock_hz", "allow_mismatch")
+        return asked.model_copy(update={name: getattr(asked, name) or getattr(self, name) for name in names})
+
+    def as_night(self, number: int) -> Night:
+        """The pin in brief."""
+        return Night(
+            **self.pair_fields(),
+            id=number,
+            baseline=self.name,
+            kind="pin",
+            correction=self.correction,
+            accuracy=self.metrics,
+        )
+
+
+class NightList(Result):
+    """Recorded nights, oldest first."""
+
+    nights: list[Night]
+
+
+class Pinned(Result):
+    """A baseline after it was moved."""
+
+    baseline: Pin
+    previous: Pin | None
+
+
+class BaselineList(Result):
+    """The present pin of each baseline."""
+
+    baselines: list[Pin]
+
+
+class BaselineHistory(Result):
+    """A baseline, and every pin that it has had, oldest first."""
+
+    baseline: Pin
+    history: list[Pin]

@@ -1,0 +1,177 @@
+"""The gate's rules. Each looks at some workloads of one metric, and makes at most one finding."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from silcorr.baselines.crossing import NEW_MEASURED, NEW_PREDICTED, OLD_MEASURED, Crossing, FourRuns, Mask
+from silcorr.baselines.findings import Check, Finding, Severity, WorkloadChange
+from silcorr.baselines.noise import MIN_DOF, critical, shift
+from silcorr.baselines.policy import Target, Thresholds
+from silcorr.correlate.accuracy import accuracy, percent_errors, total_error
+from silcorr.correlate.cells import Floats, Indices
+from silcorr.correlate.comparison import largest
+from silcorr.correlate.records import finite
+
+_SHOWN = 10
+_ROUNDING = 1e-9  # a change that equals its threshold has not passed it
+
+
+@dataclass(frozen=True)
+class Judge:
+    """The rules, with the thresholds of one class of workloads.
+
+    With `direction` -1 the rules on change look for improvements instead.
+    """
+
+    runs: FourRuns
+    crossing: Crossing
+    thresholds: Thresholds
+    significance: float
+    direction: int = 1
+
+    def apply(self, check: Check, chosen: Mask) -> Finding | None:
+        """Make a check on the chosen workloads."""
+        if check.rule == "missing":
+            return self._missing(check, chosen)
+        if check.target:
+            return self._target(check, Target.parse(check.target), np.flatnonzero(chosen & self.crossing.paired))
+        rules = {"mape_rise": self._mape, "total_error_rise": self._total_error, "workload_error": self._workloads}
+        among = np.flatnonzero(chosen[self.crossing.common])
+        return rules[check.rule](check, among) if len(among) else None
+
+    def _missing(self, check: Check, chosen: Mask) -> Finding | None:
+        crossing = self.crossing
+        lost = np.flatnonzero(chosen & crossing.pinned & ~crossing.paired)
+        if not len(lost):
+            return None
+        sizes, pinned = np.abs(crossing.values[OLD_MEASURED]), int(crossing.pinned.sum())
+        share = 100 * sizes[lost].sum() / sizes[crossing.pinned].sum()
+        unpredicted = np.isnan(crossing.values[NEW_PREDICTED, lost]).sum()
+        unmeasured = (np.nan_to_num(crossing.values[NEW_MEASURED, lost]) == 0).sum()
+        message = (
+            f"Missing or failed: {len(lost):,} of the baseline's {pinned:,} workloads, with {share:.1f}% of its "
+            f"measured total ({unpredicted:,} without a prediction, {unmeasured:,} without a measurement)."
+        )
+        ordered = lost[np.argsort(-sizes[lost], kind="stable")]
+        return self._finding(check, "fail", message, ordered, before=pinned, after=pinned - len(lost))
+
+    def _target(self, check: Check, target: Target, ids: Indices) -> Finding | None:
+        predicted, measured = self.crossing.values[NEW_PREDICTED:, ids]
+        value = target.value(accuracy(predicted, measured, self.thresholds.tolerance))
+        if target.is_met(value):
+            return None
+        found = "undefined" if value is None else f"{value:,.6g}"
+        message = f"The target {check.target} is missed: it is {found} on {len(ids):,} pairs."
+        worst = ids[largest(np.abs(percent_errors(predicted, measured)), _SHOWN)] if len(ids) else ids
+        return self._finding(check, "fail", message, worst, after=value, threshold=finite(target.bound))
+
+    def _mape(self, check: Check, among: Indices) -> Finding | None:
+        old, new = self._pairs(among)
+        before, after = np.abs(percent_errors(*old)), np.abs(percent_errors(*new))
+        weights = _ratios(old, new) / len(among)
+        margin = self._margin(among, weights, weights) + self._inflation(before, _ratios(old, new))
+        figures = float(before.mean()), float(after.mean())
+        return self._overall(check, "MAPE", figures, self.thresholds.mape_rise, margin, among, after - before)
+
+    def _total_error(self, check: Check, among: Indices) -> Finding | None:
+        old, new = self._pairs(among)
+        before, after = total_error(*old), total_error(*new)
+        if before is None or after is None:
+            return None
+        ratio = min(abs(predicted.sum() / measured.sum()) for predicted, measured in (old, new))
+        margin = self._margin(among, 100 * old[0] / old[1].sum(), 100 * ratio * old[1] / old[1].sum())
+        # A rise is blamed on the workloads that pushed the new total its way, a fall on those that pulled the old back.
+        sign = np.sign(after if self.direction > 0 else before)
+        parts = sign * ((new[0] - new[1]) / abs(new[1].sum()) - (old[0] - old[1]) / abs(old[1].sum()))
+        threshold = self.thresholds.total_error_rise
+        return self._overall(check, "The absolute total error", (abs(before), abs(after)), threshold, margin, among, parts)
+
+    def _workloads(self, check: Check, among: Indices) -> Finding | None:
+        old, new = self._pairs(among)
+        tolerance, sides = self.thresholds.tolerance, (self.crossing.model, self.crossing.reference)
+        before, after = (np.abs(percent_errors(p, m) if tolerance.unit == "%" else p - m) for p, m in (old, new))
+        growth = self.direction * (after - before)
+        fired = growth > tolerance.amount * (1 + _ROUNDING) + 1e-14 * (100 if tolerance.unit == "%" else np.abs(new[1]))
+        variance = sides[0].noise.variance[among] + sides[1].noise.variance[among]
+        if fired.any() and variance.any():
+            # Bonferroni: the more workloads are looked at, the further one may stray by chance.
+            limit = critical(self.significance / 2 / len(self.crossing.common), min(side.noise.dof for side in sides))
+            fired &= np.abs(shift(old[0] / old[1], new[0] / new[1])) >= limit * np.sqrt(variance)
+        if not fired.any():
+            return None
+        ids = self.crossing.common[among[fired][np.argsort(-growth[fired], kind="stable")]]
+        amount = f"{tolerance.amount:g} points" if tolerance.unit == "%" else str(tolerance)
+        message = (
+            f"The error of {len(ids):,} of {len(among):,} workloads {'grew' if self.direction > 0 else 'shrank'} "
+            f"by more than {amount}{' and beyond noise' if variance.any() else ''}."
+        )
+        severity: Severity = "fail" if self.thresholds.strict else "warn"
+        return self._finding(check, severity, message, ids, threshold=tolerance.amount)
+
+    def _overall(
+        self,
+        check: Check,
+        name: str,
+        figures: tuple[float, float],
+        threshold: float,
+        margin: float,
+        among: Indices,
+        parts: Floats,
+    ) -> Finding | None:
+        """The finding on a figure of many workloads, if it changed by more than its threshold and its noise."""
+        before, after = figures
+        change = self.direction * (after - before)
+        if change <= max(threshold, margin) + _ROUNDING:
+            return None
+        message = (
+            f"{name} {'rose' if self.direction > 0 else 'fell'} by {change:,.2f} points, from {before:,.2f}% to "
+            f"{after:,.2f}%. The threshold is {threshold:g}{f', and noise explains up to {margin:.2f}' if margin else ''}."
+        )
+        top = largest(self.direction * parts, _SHOWN)
+        ids = self.crossing.common[among[top[self.direction * parts[top] > 0]]]
+        numbers = {"before": finite(before), "after": finite(after), "threshold": threshold, "noise": margin or None}
+        return self._finding(check, "fail", message, ids, **numbers)
+
+    def _pairs(self, among: Indices) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
+        model, reference = self.crossing.model, self.crossing.reference
+        return (model.old[among], reference.old[among]), (model.new[among], reference.new[among])
+
+    def _margin(self, among: Indices, model: Floats, reference: Floats) -> float:
+        """The change in a figure that noise could explain, given its slopes in each side's shifts."""
+        variance = self.crossing.model.noise.of_sum(model, among) + self.crossing.reference.noise.of_sum(reference, among)
+        return critical(self.significance, MIN_DOF) * float(np.sqrt(variance)) if variance else 0.0
+
+    def _inflation(self, sizes: Floats, ratios: Floats) -> float:
+        """The rise in MAPE that is expected only because the new values are noisier than the old."""
+        added = self.crossing.model.noise.added + self.crossing.reference.noise.added
+        if not added or self.direction < 0:
+            return 0.0
+        from scipy.special import erfc
+
+        deviation = np.maximum(ratios * np.sqrt(2 * added), _ROUNDING)
+        scaled = sizes / deviation  # the mean of a folded normal, less the size that it started from
+        return float(np.mean(deviation * (np.exp(-(scaled**2)) / np.sqrt(np.pi) - scaled * erfc(scaled))))
+
+    def _finding(self, check: Check, severity: Severity, message: str, ids: Indices, **numbers: Any) -> Finding:
+        labels, crossing = self.runs.labels(ids), self.crossing
+        shown = ids[:_SHOWN]
+        with np.errstate(all="ignore"):
+            errors = percent_errors(crossing.values[::2, shown], crossing.values[1::2, shown])
+        return Finding(
+            **dict(check),
+            severity=severity if self.direction > 0 else "improved",
+            message=message,
+            workloads=labels,
+            changes=[
+                WorkloadChange(workload=label, before=finite(before), after=finite(after))
+                for label, (before, after) in zip(labels, errors.T, strict=False)
+            ],
+            **numbers,
+        )
+
+
+def _ratios(old: tuple[Floats, Floats], new: tuple[Floats, Floats]) -> Floats:
+    """The points by which each error moves for a unit shift. The smaller, so that a blow-up cannot excuse itself."""
+    return 100 * np.minimum(np.abs(old[0] / old[1]), np.abs(new[0] / new[1]))

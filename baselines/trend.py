@@ -1,0 +1,224 @@
+"""Accuracy over many nights, on one fixed set of workloads, with its change points."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from silcorr.baselines.cause import split_change
+from silcorr.baselines.changepoints import MIN_NIGHTS, Step, find_steps
+from silcorr.baselines.nights import Cause, Night, RunPair, Verdict
+from silcorr.baselines.snapshots import Layout, Snapshot
+from silcorr.correlate.accuracy import Accuracy, Tolerance, accuracy, mape
+from silcorr.correlate.alignment import Matching
+from silcorr.correlate.cells import Floats, Indices
+from silcorr.correlate.errors import listed
+from silcorr.correlate.records import Record, Result, finite
+
+_LEAST_SHARE = 0.25  # of the first night's workloads, that the fixed set keeps
+
+
+class TrendOptions(Record):
+    """Which nights to follow, and how."""
+
+    metrics: list[str] = []
+    """Every metric by default."""
+    design: str | None = None
+    last: int | None = Field(None, ge=1, le=10**9)
+    """How many of the latest nights of each series to take."""
+    split: list[str] = []
+    """Tags whose values get separate series."""
+    min_change: float = Field(0.1, ge=0, allow_inf_nan=False)
+    """The smallest change in MAPE to report, in points."""
+    tolerance: Tolerance = Tolerance()
+    matching: Matching = Matching()
+
+
+class Point(Accuracy, RunPair):
+    """One night's accuracy on the fixed workloads. Its figures are None if it lacks some of them."""
+
+    version: str | None
+    revision: str | None
+    all_pairs: int
+    all_mape: float | None
+    """On all of the night's pairs."""
+    night: int | None = None
+    verdict: Verdict | None = None
+    cause: Cause | None = None
+
+
+class Change(Record):
+    """A lasting step in MAPE."""
+
+    index: int
+    """The position in `points` of the first night after the step."""
+    before: Point
+    after: Point
+    mape_before: float
+    """The median of the nights since the previous change; `mape_after` is that of those until the next."""
+    mape_after: float
+    model_part: float
+    """Of the change between the two nights, in points. The reference's part is the rest."""
+    reference_part: float
+
+
+class Cell(Record):
+    """The nights of one model version on one design revision."""
+
+    version: str | None
+    revision: str | None
+    nights: int
+    mape: float
+    """Of the latest."""
+
+
+class Series(Record):
+    """One metric of one baseline, or of one model against one source."""
+
+    title: str
+    baseline: str | None
+    design: str | None
+    metric: str
+    workloads: int
+    """The size of the fixed set."""
+    points: list[Point]
+    changes: list[Change]
+    enough_history: bool
+    """Whether there are nights enough to look for changes."""
+    matrix: list[Cell]
+
+
+class Trend(Result):
+    """Accuracy over time."""
+
+    series: list[Series]
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each point."""
+        names = {"predicted", "measured"}
+        return pd.DataFrame(
+            {"series": s.title, "metric": s.metric, **dict(p), **{name: getattr(p, name).name for name in names}}
+            for s in self.series
+            for p in s.points
+        )
+
+
+@dataclass(frozen=True)
+class _Track:
+    """What the nights of one series have in common."""
+
+    baseline: str | None
+    design: str | None
+    metric: str
+    labels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, pair: RunPair, metric: str, split: Sequence[str]) -> "_Track":
+        tags = pair.predicted.tags | pair.measured.tags
+        labels = [f"{tag}={tags[tag]}" for tag in split if tag in tags]
+        if isinstance(pair, Night):
+            return cls(pair.baseline, pair.design, metric, (f"baseline {pair.baseline}", *labels))
+        return cls(None, pair.design, metric, (f"{pair.predicted.model or 'model'} against {pair.measured.source}", *labels))
+
+    @property
+    def title(self) -> str:
+        return f"{self.metric}{f' of {self.design}' if self.design else ''}, {', '.join(self.labels)}"
+
+
+def trend(nights: Iterable[tuple[RunPair, Mapping[str, Snapshot]]], options: TrendOptions) -> Trend:
+    """The series of some nights, which are given oldest first."""
+    tracks = defaultdict(list)
+    for pair, snapshots in nights:
+        for metric, snapshot in snapshots.items():
+            tracks[_Track.of(pair, metric, options.split)].append((pair, snapshot))
+    warnings: list[str] = []
+    series = [_series(track, own[-(options.last or len(own)) :], options, warnings) for track, own in tracks.items()]
+    return Trend(series=series, warnings=warnings)
+
+
+def _series(
+    track: _Track, nights: Sequence[tuple[RunPair, Snapshot]], options: TrendOptions, warnings: list[str]
+) -> Series:
+    latest = nights[-1][1]
+    options.tolerance.check(track.metric, latest.unit)
+    suited = [night for night in nights if night[1].key_set.suits(latest.key_set, options.matching)]
+    if len(suited) < len(nights):
+        warnings.append(
+            f"{track.title}: {len(nights) - len(suited):,} nights whose keys have other names are left out. "
+            "To keep them, give the new parameter's old value under [key_defaults] in silcorr.toml."
+        )
+    layout = Layout.of((snapshot.key_set for _, snapshot in suited), options.matching)
+    fixed = _fixed_workloads(layout)
+    values = [layout.values(snapshot, fixed) for _, snapshot in suited]
+    points = [_point(*night, own, options.tolerance) for night, own in zip(suited, values, strict=True)]
+    whole = [index for index, point in enumerate(points) if point.mape is not None]
+    if len(whole) < len(points):
+        warnings.append(
+            f"{track.title}: {len(points) - len(whole):,} nights lack some of the {len(fixed):,} fixed workloads, and "
+            f"have no figure: {listed([p.predicted.name for p in points if p.mape is None])}. If workloads were "
+            "renamed, list them under [aliases] in silcorr.toml; if they were replaced, use --last."
+        )
+    steps = find_steps(np.array([points[index].mape for index in whole]), options.min_change)
+    return Series(
+        title=track.title,
+        baseline=track.baseline,
+        design=track.design,
+        metric=track.metric,
+        workloads=len(fixed),
+        points=points,
+        changes=[_change(step, whole[step.index - 1], whole[step.index], points, values) for step in steps],
+        enough_history=len(whole) >= 2 * MIN_NIGHTS,
+        matrix=_matrix(points),
+    )
+
+
+def _fixed_workloads(layout: Layout) -> Indices:
+    """The workloads that all nights have, but for nights so broken that they would leave next to none."""
+    first, *others = layout.ids.values()
+    fixed = np.unique(first)
+    for ids in others:
+        shared = fixed[np.isin(fixed, ids)]
+        fixed = shared if len(shared) >= _LEAST_SHARE * len(first) else fixed
+    return fixed
+
+
+def _point(pair: RunPair, snapshot: Snapshot, values: tuple[Floats, Floats], tolerance: Tolerance) -> Point:
+    present = np.isfinite(values[1])
+    figures = accuracy(*values, tolerance) if present.all() else Accuracy(pairs=int(present.sum()))
+    recorded: dict[str, Any] = (
+        {"night": pair.id, "verdict": pair.verdict, "cause": pair.cause} if isinstance(pair, Night) else {}
+    )
+    return Point(
+        **pair.pair_fields(),
+        **dict(figures),
+        **recorded,
+        version=pair.predicted.version,
+        revision=pair.measured.revision or pair.predicted.revision,
+        all_pairs=len(snapshot.measured),
+        all_mape=finite(mape(snapshot.predicted, snapshot.measured)),
+    )
+
+
+def _change(step: Step, last: int, first: int, points: list[Point], values: list[tuple[Floats, Floats]]) -> Change:
+    model, reference = split_change(values[last], values[first])
+    return Change(
+        index=first,
+        before=points[last],
+        after=points[first],
+        mape_before=step.before,
+        mape_after=step.after,
+        model_part=model,
+        reference_part=reference,
+    )
+
+
+def _matrix(points: Sequence[Point]) -> list[Cell]:
+    cells = defaultdict(list)
+    for point in points:
+        if point.mape is not None:
+            cells[point.version, point.revision].append(point.mape)
+    return [Cell(version=v, revision=r, nights=len(own), mape=own[-1]) for (v, r), own in cells.items()]

@@ -1,0 +1,72 @@
+"""Views of baselines and of recorded nights."""
+
+from collections.abc import Mapping, Sequence
+
+from silcorr.baselines.nights import BaselineHistory, BaselineList, NightList, Pin, Pinned
+from silcorr.correlate.accuracy import Accuracy
+from silcorr.correlate.errors import listed
+from silcorr.reports.document import Block, Paragraph, Table, Verdict
+from silcorr.reports.formatting import moment, percent
+from silcorr.reports.views.comparison import accuracy_table
+
+
+def pinned(result: Pinned) -> list[Block]:
+    """Where a baseline now stands."""
+    old = result.previous
+    moved = [Paragraph(f"It was {old.predicted.name} against {old.measured.name}.")] if old else []
+    return [_position(result.baseline), *moved, accuracy_table("Metric", result.baseline.metrics.items())]
+
+
+def baseline_list(listing: BaselineList) -> list[Block]:
+    """A row for each baseline."""
+    if not listing.baselines:
+        return [Paragraph("No baselines. Make one with `silcorr baseline pin`.")]
+    return [_pins("Baseline", [(pin.name, pin) for pin in listing.baselines])]
+
+
+def history(result: BaselineHistory) -> list[Block]:
+    """A baseline, and each of its pins."""
+    return [
+        _position(result.baseline),
+        accuracy_table("Metric", result.baseline.metrics.items()),
+        _pins("Pin", [(str(pin.number), pin) for pin in result.history], "History"),
+    ]
+
+
+def night_list(listing: NightList) -> list[Block]:
+    """A row for each pin or verdict."""
+    rows = [
+        (
+            str(night.id),
+            moment(night.at),
+            night.baseline,
+            night.predicted.name,
+            night.measured.name,
+            _mapes(night.accuracy),
+            (night.verdict or "pinned") + (" (withdrawn)" if night.withdrawn else ""),
+            night.cause or "",
+        )
+        for night in listing.nights
+    ]
+    columns = ("Night", "Time (UTC)", "Baseline", "Predicted", "Measured", "MAPE", "Verdict", "Cause")
+    return [Table(columns, rows, "rllllrll") if rows else Paragraph("No nights are recorded.")]
+
+
+def _position(pin: Pin) -> Verdict:
+    return Verdict(f"Baseline {pin.name} is {_predictions(pin)} against {pin.measured.name} (pin {pin.number}).")
+
+
+def _predictions(pin: Pin) -> str:
+    return pin.predicted.name + (f" with {pin.correction.name}@{pin.correction.version}" if pin.correction else "")
+
+
+def _mapes(metrics: Mapping[str, Accuracy]) -> str:
+    return listed([f"{name} {percent(figures.mape)}" for name, figures in metrics.items()], 2)
+
+
+def _pins(heading: str, pins: Sequence[tuple[str, Pin]], title: str | None = None) -> Table:
+    rows = [
+        (label, _predictions(p), p.measured.name, _mapes(p.metrics), moment(p.pinned_at), p.author, p.reason or "")
+        for label, p in pins
+    ]
+    return Table((heading, "Predicted", "Measured", "MAPE", "Pinned (UTC)", "By", "Reason"), rows, "lllrlll", title)

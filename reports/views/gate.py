@@ -1,0 +1,119 @@
+"""Views of a gate's verdict."""
+
+from collections.abc import Sequence
+
+from silcorr.baselines.findings import Finding, GateResult, MetricChange, SideChange
+from silcorr.correlate.errors import listed
+from silcorr.reports.document import Block, Bullets, Code, Document, Heading, Paragraph, Table, Verdict
+from silcorr.reports.formatting import ABSENT, counted, percent
+from silcorr.reports.views.provenance import differences
+
+_CAUSES = {
+    "none": "Neither the model nor the reference moved.",
+    "model": "The model moved; the reference did not.",
+    "reference": "The reference moved; the model did not.",
+    "both": "Both the model and the reference moved.",
+}
+_SEVERITIES = {"fail": "Failed", "warn": "Warning", "waived": "Waived", "improved": "Improved"}
+_EVIDENCE = {"repeats": "repeats", "history": "past nights"}
+_DETAILED = 6  # findings that get a table of their workloads
+_MAX_ROWS = 50  # so that Markdown fits a comment on a pull request
+
+
+def document(result: GateResult) -> Document:
+    """The verdict as a page, a job summary or a comment."""
+    found = {f"{finding.title}: {finding.message}" for finding in result.findings}
+    others = [warning for warning in result.warnings if warning not in found][:_MAX_ROWS]
+    first, *rest = summary(result)
+    return Document(f"Gate {result.baseline.name}: {result.verdict}", [first, Bullets(others, warning=True), *rest])
+
+
+def summary(result: GateResult) -> list[Block]:
+    """The verdict, what led to it, and what to do next."""
+    pin = result.baseline
+    correction = f" Predictions are corrected by {pin.correction.name}@{pin.correction.version}." if pin.correction else ""
+    blocks: list[Block] = [
+        verdict(result),
+        Paragraph(
+            f"{result.predicted.name} and {result.measured.name}, against {pin.predicted.name} and "
+            f"{pin.measured.name} (pin {pin.number}, by {pin.author}).{correction}"
+        ),
+        _metrics(result),
+        *_findings("Findings", result.findings),
+        *_cause(result),
+        *_findings("Improvements", result.improvements, detailed=0),
+    ]
+    if result.verdict == "fail" or result.improvements:
+        advice = "If the change is intended, accept it" if result.verdict == "fail" else "To keep the improvement"
+        blocks += [Paragraph(f"{advice}:"), Code(f"{result.pin_command} --reason '...'")]
+    return blocks
+
+
+def verdict(result: GateResult) -> Verdict:
+    """Pass or fail, and the cause, in a line."""
+    failed = dict.fromkeys(finding.rule for finding in result.findings if finding.severity == "fail")
+    counts = [
+        counted(count, noun)
+        for severity, noun in (("warn", "warning"), ("waived", "waived finding"))
+        if (count := sum(finding.severity == severity for finding in result.findings))
+    ]
+    outcome = f"FAIL on {', '.join(failed)}" if failed else f"PASS with {' and '.join(counts)}" if counts else "PASS"
+    compared = any(metric.after.pairs for metric in result.metrics.values())
+    cause = _CAUSES[result.cause] if compared else "No workload could be compared."
+    return Verdict(f"{outcome}. Cause: {result.cause}. {cause}", "bad" if failed else "good")
+
+
+def finding_text(finding: Finding, workloads: int) -> str:
+    """A finding in full, with its waivers and up to that many workloads."""
+    waivers = "".join(f" Waived until {waiver.expires}: {waiver.reason}" for waiver in finding.waivers)
+    names = [f"[{name}]" if ", " in name else name for name in finding.workloads]
+    examples = f" Workloads: {listed(names, workloads)}." if workloads and names else ""
+    return f"{_SEVERITIES[finding.severity]}, {finding.title}: {finding.message}{examples}{waivers}"
+
+
+def _metrics(result: GateResult) -> Table:
+    def row(name: str, metric: MetricChange) -> Sequence[str]:
+        before, after = metric.before, metric.after
+        return (
+            name,
+            *(f"{count:,}" for count in (after.pairs, metric.missing, metric.added)),
+            *(percent(figures.mape) for figures in (before, after)),
+            *(percent(figures.total_error, signed=True) for figures in (before, after)),
+        )
+
+    columns = ("Metric", "Common", "Missing", "Added", "MAPE before", "MAPE now", "Total before", "Total now")
+    return Table(columns, [row(*item) for item in result.metrics.items()][:_MAX_ROWS])
+
+
+def _findings(heading: str, findings: Sequence[Finding], detailed: int = _DETAILED) -> list[Block]:
+    lines = [finding_text(f, 0 if number < detailed else 3) for number, f in enumerate(findings[:_MAX_ROWS])]
+    lines += [f"And {len(findings) - _MAX_ROWS:,} more, which --json lists."] if len(findings) > _MAX_ROWS else []
+    tables = [_workloads(finding) for finding in findings[:detailed] if finding.changes]
+    return [Heading(heading), Bullets(lines), *tables] if findings else []
+
+
+def _workloads(finding: Finding) -> Table:
+    rows = [(c.workload, percent(c.before, signed=True), percent(c.after, signed=True)) for c in finding.changes]
+    if len(finding.workloads) > len(rows):
+        rows.append((f"and {len(finding.workloads) - len(rows):,} more", "", ""))
+    title = f"{_SEVERITIES[finding.severity]}, {finding.title}"
+    return Table(("Workload", "Error before", "Error now"), rows, title=title)
+
+
+def _cause(result: GateResult) -> list[Block]:
+    def row(metric: str, name: str, side: SideChange) -> Sequence[str]:
+        origin = " and ".join(_EVIDENCE[kind] for kind in side.noise_from)
+        noise = f"{percent(side.noise)}, from {origin}" if origin else "none"
+        return metric, name, "yes" if side.moved else "no", ABSENT if side.part is None else f"{side.part:+z,.2f}", noise
+
+    rows = [
+        row(name, *side)
+        for name, metric in result.metrics.items()
+        for side in (("model", metric.model), ("reference", metric.reference))
+    ]
+    return [
+        Heading("Cause"),
+        Table(("Metric", "Side", "Moved", "Points of MAPE", "Noise"), rows[:_MAX_ROWS], "lllrl"),
+        *differences(result.differences.model, "Baseline", "Now", "What the model's run states differently"),
+        *differences(result.differences.reference, "Baseline", "Now", "What the reference's run states differently"),
+    ]

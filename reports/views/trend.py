@@ -1,0 +1,121 @@
+"""Views of trends."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from silcorr.baselines.changepoints import MIN_NIGHTS
+from silcorr.baselines.nights import RunLabel
+from silcorr.baselines.trend import Change, Series, Trend
+from silcorr.reports.document import Block, Bullets, Charts, Document, Heading, Paragraph, Table, Verdict
+from silcorr.reports.formatting import counted, moment, percent
+
+_UNSTATED = "not stated"
+_MATRIX_ROWS, _MATRIX_COLUMNS = 20, 10
+
+
+def summary(trend: Trend) -> list[Block]:
+    """Each series as the terminal shows it."""
+    return _sections(trend, 20)
+
+
+def document(trend: Trend) -> Document:
+    """Each series with its chart, its changes and its matrix."""
+    return Document("Accuracy over time", [Bullets(trend.warnings, warning=True), *_sections(trend, 100)])
+
+
+def series_chart(series: Series) -> Charts:
+    """MAPE night by night."""
+
+    def build() -> Sequence[Any]:
+        from silcorr.reports.charts.trend import timeline
+
+        return [timeline(series)]
+
+    return Charts(build, f"MAPE on a fixed set of {counted(series.workloads, 'workload')}. Dashed lines are changes.")
+
+
+def _sections(trend: Trend, nights: int) -> list[Block]:
+    if not trend.series:
+        return [Paragraph("No nights are recorded. Run `silcorr gate`, or give two selectors: source=model source=rtl")]
+    return [
+        block
+        for series in trend.series
+        for block in (
+            Heading(series.title),
+            _verdict(series),
+            series_chart(series),
+            Bullets([_change(change) for change in series.changes]),
+            *_matrix(series),
+            _points(series, nights),
+        )
+    ]
+
+
+def _verdict(series: Series) -> Verdict:
+    known = [point.mape for point in series.points if point.mape is not None]
+    if not series.enough_history:
+        changes = f"Too few nights to look for changes: it takes {MIN_NIGHTS} on each side"
+    else:
+        changes = counted(len(series.changes), "lasting change") if series.changes else "No lasting change"
+    course = f"went from {percent(known[0])} to {percent(known[-1])}" if len(known) > 1 else f"is {percent(known[0])}"
+    return Verdict(
+        f"MAPE {course} over {counted(len(known), 'night')}, on a fixed set of "
+        f"{counted(series.workloads, 'workload')}. {changes}."
+    )
+
+
+def _change(change: Change) -> str:
+    def run(label: RunLabel) -> str:
+        stated = {"version": label.version, "revision": label.revision, "commit": label.commit}
+        facts = ", ".join(f"{name} {value}" for name, value in stated.items() if value)
+        return f"{label.name} ({facts})" if facts else label.name
+
+    def side(name: str, before: RunLabel, after: RunLabel, part: float) -> str:
+        runs = f"{run(before)} throughout" if before == after else f"{run(before)} to {run(after)}"
+        return f"{name}, {part:+z,.2f} points: {runs}."
+
+    before, after = change.before, change.after
+    return " ".join(
+        [
+            f"{moment(after.at)}: MAPE went from {percent(change.mape_before)} to {percent(change.mape_after)}.",
+            side("Model", before.predicted, after.predicted, change.model_part),
+            side("Reference", before.measured, after.measured, change.reference_part),
+        ]
+    )
+
+
+def _matrix(series: Series) -> list[Block]:
+    cells = {(cell.version, cell.revision): percent(cell.mape) for cell in series.matrix}
+    if list(cells) == [(None, None)]:
+        return []
+    versions, revisions = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    is_cut = len(versions) > _MATRIX_ROWS or len(revisions) > _MATRIX_COLUMNS
+    versions, revisions = versions[-_MATRIX_ROWS:], revisions[-_MATRIX_COLUMNS:]
+    return [
+        Table(
+            ("Model version", *(f"Revision {revision or _UNSTATED}" for revision in revisions)),
+            [(version or _UNSTATED, *(cells.get((version, r), "") for r in revisions)) for version in versions],
+            title=f"Latest MAPE by model version and design revision{' (the newest of each)' if is_cut else ''}",
+        )
+    ]
+
+
+def _points(series: Series, count: int) -> Table:
+    points, shown = series.points, series.points[-count:]
+    described = {
+        "Time (UTC)": [moment(p.at) for p in shown],
+        "Predicted": [p.predicted.name for p in shown],
+        "Version": [p.version or "" for p in shown],
+        "Measured": [p.measured.name for p in shown],
+        "Revision": [p.revision or "" for p in shown],
+        "Verdict": [f"{p.verdict} ({p.cause})" if p.verdict else "pinned" if p.night else "" for p in shown],
+    }
+    figures = {
+        "MAPE": [percent(p.mape) for p in shown],
+        "Bias": [percent(p.bias, signed=True) for p in shown],
+        "All pairs": ["" if p.all_pairs == series.workloads else f"{percent(p.all_mape)} of {p.all_pairs:,}" for p in shown],
+    }
+    columns = {name: cells for name, cells in (described | figures).items() if any(cells)}
+    align = "".join("r" if name in figures else "l" for name in columns)
+    title = "Nights" if len(shown) == len(points) else f"The last {count} of {len(points):,} nights"
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), align, title)
