@@ -16,7 +16,7 @@ from silcorr.correlate.accuracy import Tolerance, accuracy
 from silcorr.correlate.alignment import Matching
 from silcorr.correlate.corrections.applying import apply_correction
 from silcorr.correlate.errors import IncomparableError
-from silcorr.correlate.run import CorrectionRef, Name, Run, RunInfo
+from silcorr.correlate.run import USABLE, CorrectionRef, Name, Run, RunInfo
 from silcorr.correlate.store.catalogue import require_run
 from silcorr.correlate.store.corrections import load_correction
 from silcorr.correlate.store.database import Database
@@ -30,7 +30,7 @@ _AUTHOR_VARIABLES = ("SILCORR_AUTHOR", "GITHUB_ACTOR", "GITLAB_USER_LOGIN", "BUI
 def corrected(database: Database, run: Run, correction: CorrectionRef | None) -> tuple[Run, list[str]]:
     """Predictions as a baseline with that correction judges them, and warnings."""
     own = run.info.correction
-    if own == correction:
+    if own == correction or not run.results["status"].isin(USABLE).any():
         return run, []
     if own or not correction:
         raise IncomparableError(

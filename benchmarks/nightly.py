@@ -1,0 +1,209 @@
+"""The gate's false and true alarms, change points, and speed with many nights stored.
+
+./run python -m benchmarks.nightly [alarms] [stress] [changes] [speed]
+"""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from silcorr import Workspace
+from silcorr.baselines import store
+from silcorr.baselines.changepoints import find_steps
+from silcorr.baselines.gate import Case, GateOptions, gate
+from silcorr.baselines.nights import Pin, RunPair
+from silcorr.correlate.assemble import Batch, assemble
+from silcorr.correlate.cells import Floats
+from silcorr.correlate.run import Run, RunMeta, Source
+from silcorr.correlate.store.catalogue import require_run
+from silcorr.correlate.store.database import Database
+from silcorr.correlate.store.runs import save_run
+
+WORKLOADS = 200
+START = datetime(2024, 1, 1, tzinfo=UTC)
+STRICT = GateOptions(strict=True)
+_NIGHTS_PER_PIN = 50
+
+
+@dataclass(frozen=True)
+class Farm:
+    """How a simulated farm measures. Noise is the standard deviation of the log of one result."""
+
+    noise: float = 0.02
+    repeats: int = 5
+    model_noise: float = 0.0
+    bias: float = 0.0
+    unevenness: float = 0.0
+    """The standard deviation of the log of each workload's noise."""
+    shared: float = 0.0
+    """Noise that all of a night's measurements have in common."""
+
+
+class Simulation:
+    """Nights of one farm, in memory."""
+
+    def __init__(self, farm: Farm, seed: int) -> None:
+        self.farm, self.random, self.night = farm, np.random.default_rng(seed), 0
+        self.truth = self.random.lognormal(-7, 1, WORKLOADS)
+        self.noise = farm.noise * self.random.lognormal(0, farm.unevenness, WORKLOADS)
+
+    def runs(self, model: Floats | float = 1, reference: Floats | float = 1) -> list[Run]:
+        """The next night's predictions and measurements, each side scaled by a planted factor."""
+        self.night += 1
+        tonight = self.truth * reference * self.random.lognormal(0, self.farm.shared)
+        return [
+            self._run("model", self.truth * (1 + self.farm.bias) * model, self.farm.model_noise),
+            self._run("silicon", tonight, self.noise),
+        ]
+
+    def _run(self, source: Source, values: Floats, noise: Floats | float) -> Run:
+        repeats = self.farm.repeats if np.any(noise) else 1
+        results = values * self.random.lognormal(0, noise, (repeats, WORKLOADS))
+        frame = pd.DataFrame({"w": np.tile(np.arange(WORKLOADS), repeats), "time": results.ravel()})
+        meta = RunMeta(name=f"{source}-{self.night}", source=source, at=START + timedelta(days=self.night))
+        return assemble(meta, [Batch.from_frame(frame, key=["w"], metrics=["time"])])
+
+    def shifts(self) -> dict[str, dict[str, Floats | float]]:
+        """The regressions to plant: each is up or down, and in the model or in the reference, at random."""
+        side, sign = self.random.choice(["model", "reference"]), self.random.choice([-1, 1])
+        sign = np.sign(self.farm.bias) * (1 if side == "model" else -1) or sign  # a biased model gains from the other
+        one = np.where(np.arange(WORKLOADS) == self.random.integers(WORKLOADS), 1 + sign * 0.1, 1)
+        return {"10% in one": {side: one}, "3% in all": {side: 1 + sign * 0.03}}
+
+
+def _pin(runs: list[Run]) -> Pin:
+    with tempfile.TemporaryDirectory() as folder:
+        return Workspace(Path(folder) / "pin.duckdb").pin("main", *runs).baseline
+
+
+def _case(pin: Pin, runs: list[Run], past: list[store.Recorded]) -> Case:
+    return Case(pin, RunPair.of(runs[2].info, runs[3].info), runs, past, START)
+
+
+def failure_rates(farm: Farm, nights: int, seed: int = 0) -> dict[str, float]:
+    """The percentage of nights that fail `--strict`: as they are, and with each regression planted.
+
+    Quiet nights make the history, as in a real job, and the baseline is pinned anew every 50.
+    """
+    simulation, failures = Simulation(farm, seed), []
+    past: deque[store.Recorded] = deque(maxlen=STRICT.policy.history)
+    # A farm whose noise repeats cannot show is scored only once it has a history.
+    warm_up = STRICT.policy.history if farm.shared or farm.repeats == 1 else 0
+    pin = _pin(simulation.runs())
+    for night in range(warm_up + nights):
+        if night % _NIGHTS_PER_PIN == 0:
+            baseline = simulation.runs()
+        trials = {"quiet": {}, **simulation.shifts()}
+        results = {
+            name: gate(_case(pin, baseline + simulation.runs(**shift), list(past)), STRICT)
+            for name, shift in trials.items()
+        }
+        quiet, snapshots = results["quiet"]
+        past.append((quiet.as_night(night), snapshots))
+        failures.append({name: result.verdict == "fail" for name, (result, _) in results.items()})
+    return dict(100 * pd.DataFrame(failures[warm_up:]).mean())
+
+
+def alarms() -> None:
+    """The target's farm."""
+    print("Failed nights (%) of 1,000; the targets are at most 1, and at least 90")
+    print(pd.Series(failure_rates(Farm(), 1_000)).round(1).to_string())
+
+
+def stress() -> None:
+    """Farms that the target does not ask for."""
+    farm = Farm()
+    farms = {
+        "model 20% too high": replace(farm, bias=0.2),
+        "model as noisy as the reference": replace(farm, model_noise=0.02),
+        "noise that differs by workload": replace(farm, unevenness=0.5),
+        "1% noise shared by a night": replace(farm, shared=0.01),
+        "no repeats": replace(farm, repeats=1),
+    }
+    print("Failed nights (%) of 200")
+    print(pd.DataFrame({name: failure_rates(farm, 200) for name, farm in farms.items()}).T.round(1).to_string())
+
+
+def change_rates(series: int, length: int = 100, seed: int = 0) -> dict[str, float]:
+    """The percentage of pure-noise series with an alarm, and of 3-sigma steps placed within two runs."""
+    random = np.random.default_rng(seed)
+    false = [bool(find_steps(random.normal(20, 1, length), 0.1)) for _ in range(series)]
+    placed = []
+    for index in random.integers(3, length - 2, series):
+        steps = find_steps(random.normal(20, 1, length) + random.choice([-3, 3]) * (np.arange(length) >= index), 0.1)
+        placed.append(len(steps) == 1 and abs(steps[0].index - index) <= 2)
+    return {"false alarms": 100 * statistics.mean(false), "steps placed": 100 * statistics.mean(placed)}
+
+
+def changes() -> None:
+    """Change points on series of 100."""
+    print("Series (%) of 2,000; the targets are at most 5, and at least 90")
+    print(pd.Series(change_rates(2_000)).round(1).to_string())
+
+
+def build_databases(folder: Path, sizes: tuple[int, ...] = (100, 1_000)) -> dict[int, Path]:
+    """A database for each number of gated nights. Each also holds the runs `model-new` and `silicon-new`."""
+    simulation, path = Simulation(Farm(), 0), folder / "growing.duckdb"
+    baseline = simulation.runs()
+    pin = Workspace(path).pin("main", *baseline).baseline
+    paths = {}
+    for size in sizes:
+        with Database(path).writing() as connection:
+            while simulation.night < size:
+                runs = simulation.runs()
+                entries = [require_run(connection, run.name) for run in runs if save_run(connection, run)]
+                result, snapshots = gate(Case(pin, RunPair.of(*entries), baseline + runs, [], START), STRICT)
+                store.record(connection, result, store.PairIdentity.of(runs, [e.id for e in entries]), snapshots)
+        paths[size] = Path(shutil.copy(path, folder / f"{size}.duckdb"))
+    new = simulation.runs()
+    for copy in paths.values():
+        with Database(copy).writing() as connection:
+            for run in new:
+                renamed = run.info.model_copy(update={"name": f"{run.info.source}-new"})
+                save_run(connection, run.model_copy(update={"info": renamed}))
+    return paths
+
+
+def time_gate_and_trend(folder: Path, rounds: int = 7) -> dict[str, tuple[float, float]]:
+    """For `gate` and for `trend`: the least seconds with 100 nights stored, and with 1,000.
+
+    The calls are made in this process, so the time of starting Python does not flatter the ratio.
+    """
+    workspaces = {size: Workspace(path) for size, path in build_databases(folder).items()}
+    work: dict[str, Callable[[int, Workspace], bool]] = {
+        "trend": lambda size, workspace: len(workspace.trend().series[0].points) == size,
+        "gate": lambda size, workspace: workspace.gate("main", "model-new", "silicon-new").verdict == "pass",
+    }
+    seconds: dict[str, dict[int, list[float]]] = {name: {size: [] for size in workspaces} for name in work}
+    for name, call in work.items():
+        for size, workspace in list(workspaces.items()) * rounds:
+            start = time.perf_counter()
+            if not call(size, workspace):
+                raise AssertionError(f"{name} gave a wrong answer on {size} nights")
+            seconds[name][size].append(time.perf_counter() - start)
+    return {name: (min(times[100]), min(times[1_000])) for name, times in seconds.items()}
+
+
+def speed() -> None:
+    """1,000 nights against 100."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (few, many) in time_gate_and_trend(Path(folder)).items():
+            print(f"{name}: {few:.3f} s with 100 nights, {many:.3f} s with 1,000: {many / few:.2f} times")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (alarms, stress, changes, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts), type=parts.__getitem__)
+    for part in parser.parse_args().parts or parts.values():
+        part()
