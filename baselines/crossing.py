@@ -1,5 +1,6 @@
 """Lays a baseline's two runs and a new night's two side by side, workload by workload."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from silcorr.correlate import audit, cells
 from silcorr.correlate.alignment import Alignment, Matching, align
 from silcorr.correlate.cells import Floats, Indices
 from silcorr.correlate.commensurable import Reading, conversion, has_metric
-from silcorr.correlate.errors import IncomparableError, InputError, quoted
+from silcorr.correlate.errors import IncomparableError, InputError, SilcorrError
 from silcorr.correlate.expressions import Expression
 from silcorr.correlate.repeats import reduce_groups, usable_results
 from silcorr.correlate.run import Run
@@ -83,25 +84,22 @@ class FourRuns:
         return list(labels)
 
     def named(self, label: str) -> Mask:
-        """The workloads that go by that label in any of the runs."""
+        """The workloads that go by that label in any of the runs. The parts of a key may come in any order."""
         found = np.zeros(self.count, dtype=bool)
         for run, ids in zip(self.runs, self._alignment.ids, strict=True):
-            parts = label.split(", ") if len(run.info.key) > 1 else [f"{run.info.key[0]}={label}"]
-            key = {name.strip().casefold(): value.strip() for name, _, value in (part.partition("=") for part in parts)}
-            if set(key) == {name.casefold() for name in run.info.key}:
-                found[ids[np.all([run.workloads[name] == key[name.casefold()] for name in run.info.key], axis=0)]] = True
+            if key := _parse_label(label, run.info.key):
+                found[ids[np.all([run.workloads[name] == value for name, value in key.items()], axis=0)]] = True
         return found
 
-    def where(self, condition: str) -> Mask:
-        """The workloads whose features meet a condition."""
+    def where(self, condition: str, owner: str) -> Mask:
+        """The workloads whose features meet a condition. `owner` says, for a message, whose condition it is."""
         known = {name.casefold(): name for run in self.runs for name in run.workloads}
-        expression = Expression.parse(condition, list(known.values()))
-        text = {name: self._feature(name) for name in expression.columns}
-        columns = {n: t.astype("str") if n in expression.read_as_text else cells.typed(t) for n, t in text.items()}
-        chosen = expression.evaluate(pd.DataFrame(columns, index=pd.RangeIndex(self.count)))
-        if pd.api.types.infer_dtype(chosen, skipna=True) not in ("boolean", "empty"):
-            raise InputError(f"{quoted(condition)} is not a condition. Write one like \"kernel = 'gemm' AND m < 64\".")
-        return np.asarray(chosen.eq(True))
+        try:
+            expression = Expression.parse(condition, list(known.values()))
+            features = {name: self._feature(name) for name in expression.columns}
+            return expression.holds(pd.DataFrame(features, index=pd.RangeIndex(self.count)))
+        except SilcorrError as error:
+            raise InputError(f"In the gate's {owner}: {error} If it is for another baseline, set its `baseline`.") from error
 
     def cross(self, metric: str, past: Sequence[tuple[Night, Snapshot]]) -> Crossing:
         """One metric of all four runs, with each side's noise. A new run that lacks it has no results."""
@@ -160,3 +158,12 @@ class FourRuns:
 def _side(old: Sample, new: Sample, past: Sequence[history.Past], *, is_model: bool) -> Side:
     steps = history.steps(past, is_model=is_model, has_repeats=bool(new.spread.dof.any()))
     return Side(old.values, new.values, estimate_noise(old, new, list(steps)))
+
+
+def _parse_label(label: str, names: Sequence[str]) -> dict[str, str] | None:
+    """The key that a label such as ``m=128, n=64`` stands for, if it gives each of the names."""
+    if len(names) == 1:
+        return {names[0]: label.strip()}
+    _, *parts = re.split(rf"(?:^|,)\s*({'|'.join(map(re.escape, names))})\s*=", label, flags=re.IGNORECASE)
+    key = {cells.require_name("key", name, names): value.strip() for name, value in zip(parts[::2], parts[1::2], strict=True)}
+    return key if len(key) == len(names) else None

@@ -87,7 +87,7 @@ class _Hearing:
         name = case.baseline.name
         self._waivers = Waivers(self._policy.waivers, name, runs, case.now.date())
         self._classes = {
-            label: (limits, runs.where(limits.where))
+            label: (limits, runs.where(limits.where, f"class {label!r}"))
             for label, limits in self._policy.classes.items()
             if limits.baseline in (None, name)
         }

@@ -87,12 +87,12 @@ class Pin(RunPair):
     """1 for the baseline's first pin."""
     pinned_at: Moment
     author: str
-    reason: str | None
-    correction: CorrectionRef | None
-    on: list[str]
-    clock_hz: float | None
-    allow_mismatch: bool
-    chosen_metrics: list[str]
+    reason: str | None = None
+    correction: CorrectionRef | None = None
+    on: list[str] = []
+    clock_hz: float | None = None
+    allow_mismatch: bool = False
+    chosen_metrics: list[str] = []
     """The metrics that were asked for; none if it holds all that its runs share."""
     metrics: dict[str, Accuracy]
 

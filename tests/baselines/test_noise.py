@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks.nightly import Farm, failure_rates
+from silcorr.baselines.noise import Sample, Spread, critical
+from silcorr.correlate.repeats import reduce_groups
+from tests.baselines.cases import fired, judge, record, run_of
+
+TRUTH = np.full(40, 100.0)
+
+
+@pytest.fixture
+def measure():
+    random = np.random.default_rng(1)
+    return lambda noise, repeats=1, truth=TRUTH: truth * random.lognormal(0, noise, (repeats, len(truth)))
+
+
+def spread_of(repeats):
+    workloads, values = np.tile(np.arange(repeats.shape[1]), len(repeats)), repeats.ravel()
+    return Spread.of_repeats(workloads, values, reduce_groups(workloads, values, repeats.shape[1]))
+
+
+def nights(measurements, predicted=TRUTH, **stated):
+    return [(predicted, run_of(f"rtl-{n}", values, "rtl", **stated)) for n, values in enumerate(measurements)]
+
+
+def test_critical_values_are_students():
+    assert critical(0.01, 30) == pytest.approx(stats.t.isf(0.01, 30))
+    assert critical(0.01, np.inf) == pytest.approx(stats.norm.isf(0.01))
+    assert critical(0.01, 1) == critical(0.01, 10)
+
+
+@pytest.mark.parametrize("repeats", [1, 2, 3, 4, 5, 10, 31])
+def test_the_variance_of_a_median_matches_simulation(repeats):
+    simulated = np.median(np.random.default_rng(0).normal(size=(40_000, repeats)), axis=1).var()
+    sample = Sample(np.ones(1), np.array([repeats]), Spread(np.zeros(1), np.zeros(1)))
+    assert sample.median_variance()[0] == pytest.approx(simulated, rel=0.05)
+
+
+@pytest.mark.parametrize("repeats", [2, 3, 5, 20])
+def test_planted_noise_is_recovered_from_repeats(measure, repeats):
+    assert np.sqrt(spread_of(measure(0.02, repeats, np.ones(2_000))).pooled()) == pytest.approx(0.02, rel=0.1)
+
+
+def test_a_cold_first_repeat_and_a_wild_workload_do_not_widen_the_noise(measure):
+    repeats = measure(0.02, 5, np.ones(500))
+    repeats[0] *= 3
+    repeats[:, 0] = [1, 2, 4, 8, 16]
+    assert np.sqrt(spread_of(repeats).pooled()) == pytest.approx(0.02, rel=0.1)
+
+
+def test_a_change_within_the_noise_of_repeats_passes(measure):
+    old, new = measure(0.2, 3, TRUTH[:8]), measure(0.2, 3, TRUTH[:8])
+    predicted = np.median(old, axis=0)
+    assert judge((predicted, predicted), (predicted, np.median(new, axis=0))).verdict == "fail"
+    quiet = judge((predicted * 1.5, old), (predicted * 1.5, new), strict=True)
+    assert (quiet.verdict, quiet.cause, quiet.metrics["time"].reference.noise_from) == ("pass", "none", ["repeats"])
+    assert judge((predicted * 1.5, old), (predicted * 4, new)).findings[0].noise > 1
+
+
+def test_significance_sets_how_far_noise_may_stray(measure):
+    old, new = (TRUTH * 1.5, measure(0.1, 3)), (TRUTH * 1.7, measure(0.1, 3))
+    assert [judge(old, new, f"significance = {level}").verdict for level in (0.01, 1e-6)] == ["fail", "pass"]
+
+
+def test_the_noise_of_an_unchanged_run_excuses_nothing(measure):
+    measured = measure(0.3, 3)
+    predicted = np.median(measured, axis=0)
+    assert judge((predicted, measured), (predicted * 1.015, measured)).verdict == "fail"
+
+
+def test_fewer_repeats_are_not_a_regression(measure):
+    truth = np.ones(1_000)
+    assert judge((truth, measure(0.05, 9, truth)), (truth, measure(0.05, 1, truth)), strict=True).findings == []
+
+
+def test_past_nights_show_the_noise_where_there_are_no_repeats(measure):
+    old, new = (TRUTH, measure(0.05)), (TRUTH, measure(0.05))
+    past = record(old, nights([measure(0.05) for _ in range(12)]))
+    assert [judge(old, new, past=past[:count], strict=True).verdict for count in (0, 5, 12)] == ["fail", "fail", "pass"]
+    reference = judge(old, new, past=past).metrics["time"].reference
+    assert (reference.moved, reference.noise_from) == (False, ["history"])
+    assert reference.noise == pytest.approx(5 * np.sqrt(2), rel=0.15)
+
+
+def test_a_workload_that_turns_noisy_gets_its_own_threshold(measure):
+    noise = np.where(np.arange(40) == 0, 0.2, 0.002)
+    past = record((TRUTH, TRUTH), nights([measure(noise) for _ in range(12)]))
+    tonight = measure(0.002)[0] * np.where(np.arange(40) < 2, 1.1, 1)
+    assert judge((TRUTH, TRUTH), (TRUTH, tonight), past=past).findings[0].workloads == ["w1"]
+
+
+def test_one_large_step_does_not_hide_the_next_regression(measure):
+    levels = [1] * 6 + [2] * 6
+    past = record((TRUTH, TRUTH), nights([measure(0.005) * level for level in levels]))
+    result = judge((TRUTH * 2, measure(0.005) * 2), (TRUTH * 2.04, measure(0.005) * 2), past=past)
+    assert (result.cause, fired(result)["mape_rise (time)"]) == ("model", "fail")
+
+
+def test_slow_nights_of_the_whole_machine_are_noise(measure):
+    def night(slowness):
+        return measure(0.002) * (1 + slowness)
+
+    past = record((TRUTH, TRUTH), nights([night(0.02 * np.sin(2.5 * n)) for n in range(12)]))
+    old, new = (TRUTH, night(0)), (TRUTH, night(0.025))
+    assert [judge(old, new, past=known).verdict for known in ([], past)] == ["fail", "pass"]
+    assert judge(old, (TRUTH, night(0.3)), past=past).cause == "reference"
+
+
+def test_a_models_own_changes_are_not_noise(measure):
+    scattered = [measure(0.05) for _ in range(8)]
+    histories = {
+        "versions": [run_of(f"m{n}", values, version=str(n)) for n, values in enumerate(scattered)],
+        "commits": [run_of(f"m{n}", values, tags={"commit": str(n)}) for n, values in enumerate(scattered)],
+        "scalings": [run_of(f"m{n}", TRUTH * (1 + 0.1 * (n % 3))) for n in range(8)],
+        "rare": [run_of(f"m{n}", scattered[n // 3]) for n in range(8)],
+        "one version": [run_of(f"m{n}", values, version="1") for n, values in enumerate(scattered)],
+    }
+    old, new = (TRUTH, TRUTH), (measure(0.05), TRUTH)
+    causes = {
+        name: judge(old, new, past=record(old, [(run, TRUTH) for run in runs])).cause for name, runs in histories.items()
+    }
+    assert causes == {**dict.fromkeys(histories, "model"), "one version": "none"}
+
+
+def test_simulated_nights_are_quiet_and_planted_shifts_are_caught():
+    rates = failure_rates(Farm(), 20, seed=1)
+    assert rates["quiet"] == 0
+    assert min(rates["10% in one"], rates["3% in all"]) >= 85
