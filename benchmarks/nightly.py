@@ -5,7 +5,6 @@
 
 import argparse
 import shutil
-import statistics
 import tempfile
 import time
 from collections import deque
@@ -142,7 +141,7 @@ def change_rates(series: int, length: int = 100, seed: int = 0) -> dict[str, flo
     for index in random.integers(3, length - 2, series):
         steps = find_steps(random.normal(20, 1, length) + random.choice([-3, 3]) * (np.arange(length) >= index), 0.1)
         placed.append(len(steps) == 1 and abs(steps[0].index - index) <= 2)
-    return {"false alarms": 100 * statistics.mean(false), "steps placed": 100 * statistics.mean(placed)}
+    return {"false alarms": 100 * float(np.mean(false)), "steps placed": 100 * float(np.mean(placed))}
 
 
 def changes() -> None:

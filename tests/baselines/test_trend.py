@@ -56,7 +56,8 @@ def test_a_change_names_its_runs_and_whose_it_was():
 
 
 def test_aliases_and_defaults_join_a_history_afterwards():
-    newer = make_run("new", {"w": ["first", "first"], "batch": [1, 2], "time": [1.0, 1.0]}, key=["w", "batch"])
+    columns = {"w": ["first", "first"], "batch": [1, 2], "time": [1.0, 1.0]}
+    newer = make_run("new", columns, key=["w", "batch"], source="rtl")
     nights = [night(run_of("old", [110.0])), night(newer, newer)]
     assert "1 nights whose keys have other names are left out" in trend(nights, TrendOptions()).warnings[0]
     matching = Matching(key_defaults={"batch": "1"}, aliases={"w": {"w0": "first"}})

@@ -20,11 +20,9 @@ def eight_nights(tmp_path_factory):
     workspace = Workspace(path)
     for night, mape in enumerate(MAPES):
         stated = {"design": "npu", "at": NOW + timedelta(days=night)}
-        store(
-            workspace,
-            run_of(f"m{night}", TRUTH * (1 + mape / 100), version=str(mape // 10), tags={"commit": f"c{night}"}, **stated),
-            run_of(f"r{night}", TRUTH, "rtl", revision="A", tags={"profiler": "on" if night % 2 else "off"}, **stated),
-        )
+        stated["tags"] = {"commit": f"c{night}", "profiler": "on" if night % 2 else "off"}
+        model = run_of(f"m{night}", TRUTH * (1 + mape / 100), version=str(mape // 10), **stated)
+        store(workspace, model, run_of(f"r{night}", TRUTH, "rtl", revision="A", **stated))
         (workspace.gate if night else workspace.pin)("main", f"m{night}", f"r{night}")
     return path
 
