@@ -99,7 +99,9 @@ class FourRuns:
             features = {name: self._feature(name) for name in expression.columns}
             return expression.holds(pd.DataFrame(features, index=pd.RangeIndex(self.count)))
         except SilcorrError as error:
-            raise InputError(f"In the gate's {owner}: {error} If it is for another baseline, set its `baseline`.") from error
+            raise InputError(
+                f"In the gate's {owner}: {error} If it is for another baseline, set its `baseline`."
+            ) from error
 
     def cross(self, metric: str, past: Sequence[tuple[Night, Snapshot]]) -> Crossing:
         """One metric of all four runs, with each side's noise. A new run that lacks it has no results."""
@@ -128,7 +130,9 @@ class FourRuns:
         text = pd.Series(None, index=pd.RangeIndex(self.count), dtype="str")
         for run in _DESCRIBED_BY:
             if own := cells.find_name(name, self.runs[run].workloads):
-                text = text.fillna(self.runs[run].workloads[own].astype("str").reindex(self._rows[run]).set_axis(text.index))
+                text = text.fillna(
+                    self.runs[run].workloads[own].astype("str").reindex(self._rows[run]).set_axis(text.index)
+                )
         return cells.canonical(text)
 
     def _readings(self, metric: str) -> tuple[str, list[Reading | None], list[str]]:
@@ -147,7 +151,7 @@ class FourRuns:
         return old.unit, [old.predicted, old.measured, new.predicted, new.measured], list(new.warnings)
 
     def _sample(self, run: int, reading: Reading | None) -> Sample:
-        ids, values = np.empty(0, dtype=np.int32), np.empty(0)
+        ids, values = self._alignment.ids[run][:0], np.empty(0)
         if reading:
             workloads, results = usable_results(self.runs[run], reading.metric)
             ids, values = self._alignment.ids[run][workloads], results * reading.factor
@@ -165,5 +169,8 @@ def _parse_label(label: str, names: Sequence[str]) -> dict[str, str] | None:
     if len(names) == 1:
         return {names[0]: label.strip()}
     _, *parts = re.split(rf"(?:^|,)\s*({'|'.join(map(re.escape, names))})\s*=", label, flags=re.IGNORECASE)
-    key = {cells.require_name("key", name, names): value.strip() for name, value in zip(parts[::2], parts[1::2], strict=True)}
+    key = {
+        cells.require_name("key", name, names): value.strip()
+        for name, value in zip(parts[::2], parts[1::2], strict=True)
+    }
     return key if len(key) == len(names) else None

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from silcorr.baselines.nights import Night, RunLabel
-from silcorr.baselines.noise import shift
+from silcorr.baselines.noise import MIN_STEPS, shift
 from silcorr.baselines.snapshots import KeySet, Layout, Snapshot
 from silcorr.correlate.alignment import Matching
 from silcorr.correlate.cells import Floats
@@ -25,8 +25,10 @@ class Past:
 def past_sides(
     nights: Sequence[tuple[Night, Snapshot]], tonight: KeySet, matching: Matching
 ) -> tuple[list[Past], list[Past]]:
-    """The model's past and the reference's, oldest first."""
+    """The model's past and the reference's, oldest first; none where it is too short to show noise."""
     usable = [(night, snapshot) for night, snapshot in nights if snapshot.key_set.suits(tonight, matching)]
+    if len(usable) <= MIN_STEPS:
+        return [], []
     layout = Layout.of([tonight, *(snapshot.key_set for _, snapshot in usable)], matching)
     model, reference = [], []
     for night, snapshot in usable:

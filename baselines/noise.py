@@ -50,9 +50,9 @@ class Spread:
     def of_repeats(cls, workloads: Indices, values: Floats, reduced: Reduced) -> "Spread":
         """The variance of one result. `workloads` says whose each value is."""
         deviations = shift(reduced.values[workloads], values)
-        squares, kept = _sum_of_squares(workloads, deviations, len(reduced.values))
-        dof = np.maximum(kept - 1, 0)
-        return cls(squares / np.maximum(dof, 1), dof)
+        kept = _ordinary(workloads, deviations, len(reduced.values))
+        rest = reduce_groups(workloads[kept], deviations[kept], len(reduced.values))
+        return cls(np.nan_to_num(rest.spread) ** 2, np.maximum(rest.repeats - 1.0, 0))
 
     @classmethod
     def of_steps(cls, steps: Floats) -> "Spread":
@@ -64,9 +64,10 @@ class Spread:
         counts = known.sum(axis=0)
         is_noisy = (counts >= MIN_STEPS) & ((known & (steps != 0)).sum(axis=0) > counts / 2)
         nights, workloads = np.nonzero(known & is_noisy)
-        squares, kept = _sum_of_squares(workloads, steps[nights, workloads], steps.shape[1])
+        known[nights, workloads] = _ordinary(workloads, steps[nights, workloads], steps.shape[1])
+        squares = np.where(known & is_noisy, steps**2, 0).sum(axis=0)
         # Successive steps share a night, so three of them tell as much as two independent ones.
-        return cls(squares / np.maximum(kept, 1), np.where(counts >= MIN_STEPS, counts * 2 / 3, 0))
+        return cls(squares / np.maximum(known.sum(axis=0), 1), np.where(counts >= MIN_STEPS, counts * 2 / 3, 0))
 
     def take(self, workloads: Indices) -> "Spread":
         """The entries of some workloads."""
@@ -79,14 +80,21 @@ class Spread:
         ordinary = self.variance <= _OUTLIER**2 * np.median(self.variance[self.dof > 0])
         return float(np.average(self.variance[ordinary], weights=self.dof[ordinary]))
 
+    def moderated(self) -> Floats:
+        """Each workload's variance: the pooled one, raised towards its own as far as workloads truly differ."""
+        pooled, known = self.pooled(), self.dof > 0
+        observed = np.sum((self.variance[known] - pooled) ** 2)
+        by_chance = np.sum(2 * pooled**2 / self.dof[known])
+        weight = 1 - by_chance / observed if observed > by_chance else 0
+        return pooled + weight * np.maximum(self.variance - pooled, 0)
 
-def _sum_of_squares(groups: Indices, deviations: Floats, count: int) -> tuple[Floats, Floats]:
-    """Each group's sum of squares and size, without outliers such as a cold first repeat or a real step."""
+
+def _ordinary(groups: Indices, deviations: Floats, count: int) -> np.ndarray:
+    """Which deviations are no outliers in their group, as a cold first repeat or a real step would be."""
     sizes = np.abs(deviations)
     typical = np.median(sizes[sizes > 0]) if sizes.any() else 0
-    kept = sizes <= _OUTLIER / _MEDIAN_SIZE * np.maximum(reduce_groups(groups, sizes, count).values[groups], typical)
-    squares, counts = (np.bincount(groups[kept], weights, count) for weights in (sizes[kept] ** 2, None))
-    return squares.astype(float), counts.astype(float)
+    limits = _OUTLIER / _MEDIAN_SIZE * np.maximum(reduce_groups(groups, sizes, count).values, typical)
+    return np.asarray(sizes <= limits[groups])
 
 
 @dataclass(frozen=True)
@@ -125,7 +133,7 @@ class Noise:
 
 
 def estimate_noise(old: Sample, new: Sample, steps: Sequence[Floats]) -> Noise:
-    """The larger of what repeats and past steps show. Each workload has its own, with the pooled one as a floor."""
+    """The larger of what repeats and past steps show."""
     none = Noise(np.zeros(len(new.values)))
     if not shift(old.values, new.values).any():  # the same results, so their noise cancels
         return none
@@ -146,10 +154,9 @@ def _from_repeats(old: Sample, new: Sample) -> Noise:
     # A run without repeats is taken to be as noisy as the other.
     spreads = [ours.spread if ours.spread.dof.any() else theirs.spread for ours, theirs in ((old, new), (new, old))]
     factors = old.median_variance(), new.median_variance()
-    own = spreads[0].variance * factors[0] + spreads[1].variance * factors[1]
     before, after = spreads[0].pooled() * factors[0], spreads[1].pooled() * factors[1]
     return Noise(
-        variance=np.maximum(own, before + after),
+        variance=spreads[0].moderated() * factors[0] + spreads[1].moderated() * factors[1],
         added=max(float(np.mean(after - before)), 0),
         dof=float(old.spread.dof.sum() + new.spread.dof.sum()),
         evidence=("repeats",),
@@ -158,7 +165,7 @@ def _from_repeats(old: Sample, new: Sample) -> Noise:
 
 def _from_history(steps: Floats) -> Noise:
     spread = Spread.of_steps(steps)
-    variance = np.maximum(spread.variance, spread.pooled())
+    variance = spread.moderated()
     together = Spread.of_steps(np.nanmedian(steps, axis=1, keepdims=True)).pooled()
     by_chance = spread.pooled() * min(np.pi / (2 * len(variance) + 1), 1)
     shared = max(together - by_chance, 0)

@@ -1,6 +1,5 @@
 """The gate's policy: the ``[gate]`` section of silcorr.toml."""
 
-import operator
 import re
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,10 +11,9 @@ from silcorr.correlate.accuracy import Accuracy, Tolerance
 from silcorr.correlate.cells import NUMBER
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record
+from silcorr.correlate.targets import RELATIONS
 
 Rule = Literal["missing", "mape_rise", "total_error_rise", "workload_error", "target", "max_age"]
-
-_OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Target:
 
     def is_met(self, value: float | None) -> bool:
         """Whether a figure meets the target, whatever binary rounding does to it. An undefined one does not."""
-        return value is not None and bool(_OPERATORS[self.relation](round(value, 9), self.bound))
+        return value is not None and bool(RELATIONS[self.relation](round(value, 9), self.bound))
 
 
 def _target(text: str) -> str:

@@ -86,7 +86,9 @@ class Judge:
         sign = np.sign(after if self.direction > 0 else before)
         parts = sign * ((new[0] - new[1]) / abs(new[1].sum()) - (old[0] - old[1]) / abs(old[1].sum()))
         threshold = self.thresholds.total_error_rise
-        return self._overall(check, "The absolute total error", (abs(before), abs(after)), threshold, margin, among, parts)
+        return self._overall(
+            check, "The absolute total error", (abs(before), abs(after)), threshold, margin, among, parts
+        )
 
     def _workloads(self, check: Check, among: Indices) -> Finding | None:
         old, new = self._pairs(among)
@@ -125,9 +127,10 @@ class Judge:
         change = self.direction * (after - before)
         if change <= max(threshold, margin) + _ROUNDING:
             return None
+        noise = f", and noise explains up to {margin:.2f}" if margin else ""
         message = (
             f"{name} {'rose' if self.direction > 0 else 'fell'} by {change:,.2f} points, from {before:,.2f}% to "
-            f"{after:,.2f}%. The threshold is {threshold:g}{f', and noise explains up to {margin:.2f}' if margin else ''}."
+            f"{after:,.2f}%. The threshold is {threshold:g}{noise}."
         )
         top = largest(self.direction * parts, _SHOWN)
         ids = self.crossing.common[among[top[self.direction * parts[top] > 0]]]
@@ -140,7 +143,9 @@ class Judge:
 
     def _margin(self, among: Indices, model: Floats, reference: Floats) -> float:
         """The change in a figure that noise could explain, given its slopes in each side's shifts."""
-        variance = self.crossing.model.noise.of_sum(model, among) + self.crossing.reference.noise.of_sum(reference, among)
+        variance = self.crossing.model.noise.of_sum(model, among) + self.crossing.reference.noise.of_sum(
+            reference, among
+        )
         return critical(self.significance, MIN_DOF) * float(np.sqrt(variance)) if variance else 0.0
 
     def _inflation(self, sizes: Floats, ratios: Floats) -> float:

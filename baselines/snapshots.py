@@ -43,7 +43,9 @@ class KeySet(Record):
     def as_run(self) -> Run:
         """A run of these workloads with no results, for `align`."""
         info = RunInfo(name="recorded pairs", source="model", key=list(self.keys), metrics={})
-        return Run(info=info, workloads=self.keys, results=pd.DataFrame(columns=["workload", "metric", "value", "status"]))
+        return Run(
+            info=info, workloads=self.keys, results=pd.DataFrame(columns=["workload", "metric", "value", "status"])
+        )
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ class Layout:
     def of(cls, key_sets: Iterable[KeySet], matching: Matching) -> "Layout":
         """Align each distinct key set once, however many nights share it."""
         distinct = {key_set.digest: key_set for key_set in key_sets}
+        if len(distinct) == 1 and not matching.aliases:
+            ((digest, only),) = distinct.items()
+            return cls({digest: np.arange(len(only.keys))}, len(only.keys))
         alignment = align([key_set.as_run() for key_set in distinct.values()], matching.model_copy(update={"on": []}))
         return cls(dict(zip(distinct, alignment.ids, strict=True)), alignment.count)
 

@@ -111,7 +111,9 @@ def with_snapshots(
     found: dict[int, dict[str, Snapshot]] = defaultdict(dict)
     for night, metric, unit, digest, *pairs in zip(*(column.to_numpy() for column in table.columns), strict=True):
         found[night][metric] = Snapshot(key_sets[digest], unit, *pairs)
-    return [(night, {name: found[night.id][name] for name in night.accuracy if name in found[night.id]}) for night in nights]
+    return [
+        (night, {name: found[night.id][name] for name in night.accuracy if name in found[night.id]}) for night in nights
+    ]
 
 
 def baseline_names(connection: DuckDBPyConnection) -> list[str]:
@@ -169,7 +171,9 @@ def _record_snapshot(connection: DuckDBPyConnection, night: int, metric: str, sn
     keys = snapshot.key_set
     if not connection.execute("SELECT 1 FROM store.key_sets WHERE digest = ?", [keys.digest]).fetchall():
         connection.execute("INSERT INTO store.key_sets VALUES (?, ?)", [keys.digest, keys.model_dump_json()])
-    connection.execute("INSERT INTO store.night_metrics VALUES (?, ?, ?, ?)", [night, metric, snapshot.unit, keys.digest])
+    connection.execute(
+        "INSERT INTO store.night_metrics VALUES (?, ?, ?, ?)", [night, metric, snapshot.unit, keys.digest]
+    )
     positions = np.arange(len(snapshot.measured), dtype=np.int32)
     connection.register("incoming", pa.table({"row": positions, "p": snapshot.predicted, "m": snapshot.measured}))
     connection.execute("INSERT INTO store.night_pairs SELECT ?, ?, * FROM incoming", [night, metric])

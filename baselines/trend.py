@@ -122,7 +122,9 @@ class _Track:
         labels = [f"{tag}={tags[tag]}" for tag in split if tag in tags]
         if isinstance(pair, Night):
             return cls(pair.baseline, pair.design, metric, (f"baseline {pair.baseline}", *labels))
-        return cls(None, pair.design, metric, (f"{pair.predicted.model or 'model'} against {pair.measured.source}", *labels))
+        return cls(
+            None, pair.design, metric, (f"{pair.predicted.model or 'model'} against {pair.measured.source}", *labels)
+        )
 
     @property
     def title(self) -> str:

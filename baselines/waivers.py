@@ -48,7 +48,9 @@ class Waivers:
         return [finding for finding in (standing, hidden and hidden.model_copy(update=marks)) if finding]
 
     def _covered(self, waiver: Waiver, runs: FourRuns) -> Mask:
-        covered = runs.where(waiver.where, f"waiver {waiver.reason!r}") if waiver.where else np.ones(runs.count, dtype=bool)
+        covered = (
+            runs.where(waiver.where, f"waiver {waiver.reason!r}") if waiver.where else np.ones(runs.count, dtype=bool)
+        )
         if waiver.workloads:
             named = {label: runs.named(label) for label in waiver.workloads}
             covered = covered & np.logical_or.reduce(list(named.values()))

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -68,9 +69,9 @@ class Simulation:
     def _run(self, source: Source, values: Floats, noise: Floats | float) -> Run:
         repeats = self.farm.repeats if np.any(noise) else 1
         results = values * self.random.lognormal(0, noise, (repeats, WORKLOADS))
-        frame = pd.DataFrame({"w": np.tile(np.arange(WORKLOADS), repeats), "time": results.ravel()})
-        meta = RunMeta(name=f"{source}-{self.night}", source=source, at=START + timedelta(days=self.night))
-        return assemble(meta, [Batch.from_frame(frame, key=["w"], metrics=["time"])])
+        run = _blank_run(source, repeats)
+        info = run.info.model_copy(update={"name": f"{source}-{self.night}", "at": START + timedelta(days=self.night)})
+        return run.model_copy(update={"info": info, "results": run.results.assign(value=results.ravel())})
 
     def shifts(self) -> dict[str, dict[str, Floats | float]]:
         """The regressions to plant: each is up or down, and in the model or in the reference, at random."""
@@ -78,6 +79,12 @@ class Simulation:
         sign = np.sign(self.farm.bias) * (1 if side == "model" else -1) or sign  # a biased model gains from the other
         one = np.where(np.arange(WORKLOADS) == self.random.integers(WORKLOADS), 1 + sign * 0.1, 1)
         return {"10% in one": {side: one}, "3% in all": {side: 1 + sign * 0.03}}
+
+
+@cache
+def _blank_run(source: Source, repeats: int) -> Run:
+    frame = pd.DataFrame({"w": np.tile(np.arange(WORKLOADS), repeats), "time": 1.0})
+    return assemble(RunMeta(name=source, source=source), [Batch.from_frame(frame, key=["w"], metrics=["time"])])
 
 
 def _pin(runs: list[Run]) -> Pin:

@@ -40,7 +40,12 @@ def test_the_action_fails_with_the_gate_and_still_reports(cli, files, workspace)
     cli("baseline pin main old.csv 'the rtl.csv'")
     assert run_action(files | {"strict": "true", "record": "false"}) == (1, {"verdict": "fail", "cause": "model"})
     assert Path("summary").read_text().startswith("# Gate main: fail")
-    assert {path.name for path in Path("silcorr-reports").iterdir()} == {"gate.json", "gate.md", "gate.xml", "trend.html"}
+    assert {path.name for path in Path("silcorr-reports").iterdir()} == {
+        "gate.json",
+        "gate.md",
+        "gate.xml",
+        "trend.html",
+    }
     assert len(workspace.nights().nights) == 1
 
 

@@ -31,7 +31,9 @@ def document(result: GateResult) -> Document:
 def summary(result: GateResult) -> list[Block]:
     """The verdict, what led to it, and what to do next."""
     pin = result.baseline
-    correction = f" Predictions are corrected by {pin.correction.name}@{pin.correction.version}." if pin.correction else ""
+    correction = (
+        f" Predictions are corrected by {pin.correction.name}@{pin.correction.version}." if pin.correction else ""
+    )
     blocks: list[Block] = [
         verdict(result),
         Paragraph(
@@ -104,7 +106,13 @@ def _cause(result: GateResult) -> list[Block]:
     def row(metric: str, name: str, side: SideChange) -> Sequence[str]:
         origin = " and ".join(_EVIDENCE[kind] for kind in side.noise_from)
         noise = f"{percent(side.noise)}, from {origin}" if origin else "none"
-        return metric, name, "yes" if side.moved else "no", ABSENT if side.part is None else f"{side.part:+z,.2f}", noise
+        return (
+            metric,
+            name,
+            "yes" if side.moved else "no",
+            ABSENT if side.part is None else f"{side.part:+z,.2f}",
+            noise,
+        )
 
     rows = [
         row(name, *side)

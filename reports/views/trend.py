@@ -113,7 +113,9 @@ def _points(series: Series, count: int) -> Table:
     figures = {
         "MAPE": [percent(p.mape) for p in shown],
         "Bias": [percent(p.bias, signed=True) for p in shown],
-        "All pairs": ["" if p.all_pairs == series.workloads else f"{percent(p.all_mape)} of {p.all_pairs:,}" for p in shown],
+        "All pairs": [
+            "" if p.all_pairs == series.workloads else f"{percent(p.all_mape)} of {p.all_pairs:,}" for p in shown
+        ],
     }
     columns = {name: cells for name, cells in (described | figures).items() if any(cells)}
     align = "".join("r" if name in figures else "l" for name in columns)

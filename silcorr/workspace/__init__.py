@@ -8,6 +8,7 @@ from silcorr.workspace.comparing import CompareMethods
 from silcorr.workspace.corrections import CorrectionMethods
 from silcorr.workspace.design import DesignMethods
 from silcorr.workspace.gaps import GapMethods
+from silcorr.workspace.gating import GateMethods
 from silcorr.workspace.ingestion import IngestMethods
 from silcorr.workspace.landscapes import LandscapeMethods
 from silcorr.workspace.models import ModelMethods
@@ -28,6 +29,7 @@ class Workspace(
     CorrectionMethods,
     DesignMethods,
     GapMethods,
+    GateMethods,
     IngestMethods,
     LandscapeMethods,
     ModelMethods,

@@ -82,7 +82,9 @@ class PinBaseline(Request[Pinned]):
                 chosen_metrics=self.metrics,
                 metrics={name: accuracy(s.predicted, s.measured, self.tolerance) for name, s in snapshots.items()},
             )
-            store.record(connection, pin, store.PairIdentity.of([predicted, runs[1]], [e.id for e in entries]), snapshots)
+            store.record(
+                connection, pin, store.PairIdentity.of([predicted, runs[1]], [e.id for e in entries]), snapshots
+            )
         return Pinned(baseline=pin, previous=previous, warnings=warnings + (_losses(previous, pin) if previous else []))
 
     def _kept(self, connection: DuckDBPyConnection, runs: Sequence[Run], number: int, warnings: list[str]) -> list[str]:

@@ -107,7 +107,9 @@ class GateMethods(WorkspaceBase):
             matching=self._matching(on, clock, allow_mismatch),
         )
         runs, warnings = self._references((predicted, "model"), (measured, "silicon"))
-        request = (Gate if record else PreviewGate)(baseline=baseline, predicted=runs[0], measured=runs[1], options=options)
+        request = (Gate if record else PreviewGate)(
+            baseline=baseline, predicted=runs[0], measured=runs[1], options=options
+        )
         result = self._backend.send(request).warned(warnings)
         if junit:
             write_text(Path(junit), render_junit(result))

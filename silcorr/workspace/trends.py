@@ -10,8 +10,8 @@ from silcorr.baselines.nights import RunPair
 from silcorr.baselines.snapshots import Snapshot, take_snapshots
 from silcorr.baselines.timeline import Couple, couple
 from silcorr.baselines.trend import Trend, TrendOptions, trend
-from silcorr.correlate.errors import IncomparableError, InputError, listed
 from silcorr.correlate.cells import require_name
+from silcorr.correlate.errors import IncomparableError, InputError, listed
 from silcorr.correlate.progress import track
 from silcorr.correlate.store.catalogue import RunEntry, require_run, selectable_runs
 from silcorr.correlate.store.database import Database
@@ -89,7 +89,9 @@ class SelectTrend(Request[Trend]):
             runs = {run.name: run for run in loaded}
             for ours, theirs in batch:
                 try:
-                    found, _ = take_snapshots(runs[ours.name], runs[theirs.name], self.options.metrics, self.options.matching)
+                    found, _ = take_snapshots(
+                        runs[ours.name], runs[theirs.name], self.options.metrics, self.options.matching
+                    )
                 except IncomparableError as refusal:
                     refusals.append(refusal)
                 else:

@@ -72,7 +72,9 @@ def test_the_noise_of_an_unchanged_run_excuses_nothing(measure):
 
 def test_fewer_repeats_are_not_a_regression(measure):
     truth = np.ones(1_000)
-    assert judge((truth, measure(0.05, 9, truth)), (truth, measure(0.05, 1, truth)), strict=True).findings == []
+    result = judge((truth, measure(0.05, 9, truth)), (truth, measure(0.05, 1, truth)))
+    assert result.metrics["time"].after.mape > result.metrics["time"].before.mape + 2
+    assert result.verdict == "pass"
 
 
 def test_past_nights_show_the_noise_where_there_are_no_repeats(measure):
@@ -119,7 +121,8 @@ def test_a_models_own_changes_are_not_noise(measure):
     }
     old, new = (TRUTH, TRUTH), (measure(0.05), TRUTH)
     causes = {
-        name: judge(old, new, past=record(old, [(run, TRUTH) for run in runs])).cause for name, runs in histories.items()
+        name: judge(old, new, past=record(old, [(run, TRUTH) for run in runs])).cause
+        for name, runs in histories.items()
     }
     assert causes == {**dict.fromkeys(histories, "model"), "one version": "none"}
 

@@ -84,7 +84,9 @@ def test_a_wrong_condition_is_refused_with_its_place(where, message):
 )
 def test_targets_are_absolute(target, is_met):
     pair = (TRUTH - 20 * (np.arange(10) < 2), TRUTH)
-    assert fired(judge(pair, pair, f'targets = ["{target}"]')) == ({} if is_met else {f"target {target} (time)": "fail"})
+    assert fired(judge(pair, pair, f'targets = ["{target}"]')) == (
+        {} if is_met else {f"target {target} (time)": "fail"}
+    )
 
 
 def test_targets_cover_added_workloads_and_may_belong_to_a_class_or_a_metric():

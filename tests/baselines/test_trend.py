@@ -32,21 +32,30 @@ def test_a_broken_night_does_not_shrink_the_fixed_set():
     counts = {"a": 8, "b": 7, "broken": 1, "c": 8}
     result = trend([night(run_of(name, TRUTH[:count] * 1.1)) for name, count in counts.items()], TrendOptions())
     (series,) = result.series
-    assert [(point.pairs, point.mape is None) for point in series.points] == [(7, False), (7, False), (1, True), (7, False)]
+    assert [(point.pairs, point.mape is None) for point in series.points] == [
+        (7, False),
+        (7, False),
+        (1, True),
+        (7, False),
+    ]
     assert not series.enough_history
     assert "lack some of the 7 fixed workloads, and have no figure: broken" in result.warnings[0]
 
 
 def test_a_change_names_its_runs_and_whose_it_was():
     def stage(number, version, revision):
-        model = run_of(f"m{number}", TRUTH * {"1": 1.2, "2": 1.1}[version], version=version, tags={"commit": f"c{number}"})
+        model = run_of(
+            f"m{number}", TRUTH * {"1": 1.2, "2": 1.1}[version], version=version, tags={"commit": f"c{number}"}
+        )
         return night(model, run_of(f"r{number}", TRUTH / {"A": 1, "B": 2}[revision], "rtl", revision=revision))
 
     stages = ["1A"] * 4 + ["2A"] * 3 + ["2B"] * 3
     (series,) = trend([stage(number, *stated) for number, stated in enumerate(stages)], TrendOptions()).series
     first, second = series.changes
     assert (first.index, first.before.predicted.commit, first.after.predicted.commit) == (4, "c3", "c4")
-    assert (first.mape_before, first.mape_after, first.model_part, first.reference_part) == pytest.approx((20, 10, -10, 0))
+    assert (first.mape_before, first.mape_after, first.model_part, first.reference_part) == pytest.approx(
+        (20, 10, -10, 0)
+    )
     assert (second.after.measured.name, second.model_part, second.reference_part) == ("r7", 0, pytest.approx(110))
     assert [(cell.version, cell.revision, cell.nights, round(cell.mape)) for cell in series.matrix] == [
         ("1", "A", 4, 20),
@@ -71,7 +80,11 @@ def entries(source, runs, dated=True):
     found = []
     for word in runs.split():
         at = NOW + timedelta(days=float(word.rstrip("AB")))
-        stated = {"at": at, "stored_at": NOW - timedelta(days=1) if dated else at, "revision": word.lstrip("0123456789.") or None}
+        stated = {
+            "at": at,
+            "stored_at": NOW - timedelta(days=1) if dated else at,
+            "revision": word.lstrip("0123456789.") or None,
+        }
         found.append(RunEntry.model_construct(**blank | stated | {"id": (source, word), "name": word}))
     return found
 

@@ -98,7 +98,10 @@ def test_a_baseline_remembers_how_its_runs_were_paired(cli, workspace):
     options = "--metric time --on w --clock '1 GHz' --allow-mismatch"
     cli(f"baseline pin main model board {options}")
     result = cli("gate main model board --json").json
-    assert (list(result["metrics"]), result["pin_command"]) == (["time"], f"silcorr baseline pin main model board {options}")
+    assert (list(result["metrics"]), result["pin_command"]) == (
+        ["time"],
+        f"silcorr baseline pin main model board {options}",
+    )
     assert cli("gate main model board --clock 2GHz --json").json["metrics"]["time"]["after"]["bias"] == -50
 
 
@@ -166,7 +169,10 @@ def test_a_night_in_a_newer_format_is_refused(cli, pinned):
 def test_llmservingsim_regresses_at_version_4(cli, shared):
     folder = shared / "data/llmservingsim"
     key = shlex.quote("request=replace(request_id, 'bench-', '')")
-    cli(f"ingest --run gpu --source silicon --metric 'time:s=first_token_ts - queued_ts' --key {key}", folder / "requests.jsonl")
+    cli(
+        f"ingest --run gpu --source silicon --metric 'time:s=first_token_ts - queued_ts' --key {key}",
+        folder / "requests.jsonl",
+    )
     for version in (1, 2, 3, 4):
         options = f"--run v{version} --source model --key 'request=request id' --metric time:ns=TTFT"
         cli(f"ingest {options}", folder / f"sim_v{version}.csv")
@@ -195,4 +201,8 @@ def test_mgpusim_moved_on_both_sides(cli, shared):
     folder = shared / "data/mgpusim"
     cli("baseline pin main", folder / "sim_results_m5.csv", folder / "mi300a_120cu.csv")
     result = cli("gate main --json", folder / "sim_results_m9.1.csv", folder / "mi300a.csv", status=1).json
-    assert (result["cause"], result["findings"][0]["rule"], result["metrics"]["time"]["missing"]) == ("both", "missing", 20)
+    assert (result["cause"], result["findings"][0]["rule"], result["metrics"]["time"]["missing"]) == (
+        "both",
+        "missing",
+        20,
+    )
