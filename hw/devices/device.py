@@ -1,7 +1,7 @@
 """A device: named values, each with a unit and a source."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +10,9 @@ from pydantic import Field
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record
 from silcorr.correlate.run import Name
+
+DEFAULT = "the model's default"
+"""The source of a value that the device does not state."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,8 @@ class Parameter:
     fitted: bool = False
     """Whether `calibrate` fits it unasked."""
     integer: bool = False
-    at_most: str | None = None
-    """Another parameter that this one cannot exceed, as a sustained rate cannot exceed its peak."""
+    scales_with: tuple[str, ...] = ()
+    """Parameters that this one is proportional to, as a peak rate is to the clock. `--set` keeps it so."""
 
 
 class Value(Record):
@@ -63,9 +66,14 @@ class Device(Record):
 
     def get(self, name: str, default: float) -> float:
         """A value in its base unit, or the default where the device states none."""
-        return self[name] if name in self else default
+        return self.parameters[name].value if name in self else default
 
     def with_values(self, values: Mapping[Parameter, float], source: str) -> Self:
         """This device with some values added or replaced."""
         changed = {p.name: Value(value=value, unit=p.unit, source=source) for p, value in values.items()}
         return self.model_copy(update={"parameters": self.parameters | changed})
+
+    def with_defaults(self, parameters: Iterable[Parameter]) -> Self:
+        """This device with the default of each parameter that it does not state."""
+        absent = {p: p.default for p in parameters if p.default is not None and p.name not in self}
+        return self.with_values(absent, DEFAULT)

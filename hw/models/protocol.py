@@ -23,7 +23,14 @@ class Prediction:
     """Descriptors such as the bottleneck, for `compare --by`, `gaps` and `fit`."""
     units: Mapping[str, str] = field(default_factory=dict)
     """The units of metrics that have no canonical one, such as `throughput`."""
+    floor: Floats | None = None
+    """The least that the first metric can be at the device's peaks. A measurement below it is flagged."""
     warnings: Sequence[str] = ()
+
+    @property
+    def duration(self) -> Floats:
+        """The first metric."""
+        return next(iter(self.metrics.values()))
 
 
 class Model(Protocol):

@@ -1,7 +1,119 @@
-"""Requests and methods for calibration and microbenchmarks."""
+"""Getting a device's parameters from measurements: by fitting a model, or by microbenchmarks."""
 
-from silcorr.workspace.base import WorkspaceBase
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from silcorr.correlate.assemble import Batch, assemble
+from silcorr.correlate.errors import ConflictError
+from silcorr.correlate.run import RunMeta
+from silcorr.correlate.store.database import Database
+from silcorr.hw.microbench.gpu import TorchTarget
+from silcorr.hw.microbench.host import HostTarget
+from silcorr.hw.microbench.suite import Microbenchmarks, describe, measure
+from silcorr.hw.microbench.target import Target
+from silcorr.hw.models.calibration import CalibrateOptions, Calibration, calibrate
+from silcorr.hw.models.setup import Setup
+from silcorr.ingest.checks import check_run
+from silcorr.workspace.base import FindRun, Names, RunLike, names
+from silcorr.workspace.models import DeviceLike, ModelBase, Overrides, assignments, write_device
+from silcorr.workspace.requests import Request
+from silcorr.workspace.runs import StoreRun
+from silcorr.workspace.workloads import WorkloadSet
 
 
-class CalibrationMethods(WorkspaceBase):
-    """Methods for calibration and microbenchmarks."""
+class Calibrate(Request[Calibration]):
+    """Fit a device's parameters to measurements."""
+
+    operation = "calibrate"
+    setup: Setup
+    measured: WorkloadSet
+    options: CalibrateOptions = CalibrateOptions()
+
+    def execute(self, database: Database) -> Calibration:
+        workloads, warnings = self.measured.load(database)
+        return calibrate(self.setup, workloads, self.options).warned(warnings)
+
+
+class CalibrationMethods(ModelBase):
+    """Methods that make device files."""
+
+    def calibrate(
+        self,
+        model: str,
+        measured: RunLike,
+        *,
+        device: DeviceLike | None = None,
+        output: str | Path | None = None,
+        parameter: Names = None,
+        group: Names = None,
+        metric: str | None = None,
+        version: str | None = None,
+        overrides: Overrides = None,
+        dtype: str | None = None,
+        where: str | None = None,
+        allow_mismatch: bool = False,
+        seed: int = 0,
+    ) -> Calibration:
+        """Fit a device's parameters within their bounds, and validate them on held-out groups.
+
+        Each `parameter` is ``NAME`` or ``NAME=LOW..HIGH``. The result's `device` is what `output` receives.
+        """
+        options = CalibrateOptions.checked(
+            parameters=names(parameter), group=names(group), metric=metric, allow_mismatch=allow_mismatch, seed=seed
+        )
+        setup, scaled = self._setup(model, device, version, overrides)
+        chosen, warnings = self._measured_set(measured, dtype, where)
+        result = self._backend.send(Calibrate(setup=setup, measured=chosen, options=options)).warned(scaled + warnings)
+        if output:
+            write_device(result.device, output)
+        return result.model_copy(update={"output": str(output) if output else None})
+
+    def microbench(
+        self,
+        *,
+        run: str,
+        output: str | Path | None = None,
+        torch: str | None = None,
+        dtype: str | None = None,
+        size: Sequence[int] | None = None,
+        repeats: int = 7,
+        threads: int = 1,
+        design: str | None = None,
+        tag: Overrides = None,
+        seed: int = 0,
+    ) -> Microbenchmarks:
+        """Measure this host, or the PyTorch device `torch`, and describe it in the device file `output`.
+
+        The GEMM sweep is stored as the silicon run `run`, and the scale kernel's as `run` with ``-bandwidth`` added.
+        """
+        runs = [RunMeta.checked(name=name, source="silicon") for name in (run, f"{run}-bandwidth")]
+        for meta in runs:
+            if self._backend.send(FindRun(reference=meta.name)).exists:
+                raise ConflictError(f"A run named {meta.name!r} already exists. Choose another name with --run.")
+        target: Target = TorchTarget(torch, dtype, threads) if torch else HostTarget(dtype, threads)
+        tags = target.conditions() | {"counts": "source"} | assignments("--tag", tag)
+        measured = measure(target, size or (), repeats=repeats, seed=seed)
+        device = describe(target, measured, design or target.name)
+        batches = [
+            Batch.from_frame(measured.gemms, key=["dtype", "m", "n", "k"], metrics=["time"]),
+            Batch.from_frame(
+                measured.streams, key=["dtype", "working_set"], metrics=["time"], features=["flops", "bytes"]
+            ),
+        ]
+        warnings = []
+        for meta, batch in zip(runs, batches, strict=True):
+            stated = meta.model_copy(update={"design": device.name, "tags": tags, "at": datetime.now(UTC)})
+            checked, found = check_run(assemble(stated, [batch], format="microbench"), self.settings.checks)
+            warnings += found + self._backend.send(StoreRun(run=checked)).warnings
+        if output:
+            write_device(device, output)
+        return Microbenchmarks(
+            run=run,
+            bandwidth_run=runs[1].name,
+            output=str(output) if output else None,
+            device=device,
+            bandwidths=measured.bandwidths(),
+            conditions=target.conditions(),
+            warnings=warnings,
+        )

@@ -1,7 +1,155 @@
-"""Requests and methods for design questions."""
+"""Design questions: sweeps, two designs side by side, sensitivity and targets. None of them stores anything."""
 
-from silcorr.workspace.base import WorkspaceBase
+from collections.abc import Mapping, Sequence
+
+from pydantic import Field
+
+from silcorr.correlate.store.database import Database
+from silcorr.hw.models import design
+from silcorr.hw.models.design import Sensitivity, Sweep, TargetReport, Versus
+from silcorr.hw.models.setup import Setup
+from silcorr.workspace.base import Names, RunLike, names
+from silcorr.workspace.models import DeviceLike, ModelBase, Overrides, assignments
+from silcorr.workspace.requests import Request
+from silcorr.workspace.workloads import WorkloadSet
 
 
-class DesignMethods(WorkspaceBase):
-    """Methods for design questions."""
+class SweepDesigns(Request[Sweep]):
+    """Predict the workloads at every combination of some parameters' values."""
+
+    operation = "sweep"
+    setup: Setup
+    workloads: WorkloadSet
+    vary: dict[str, list[str]]
+    targets: list[str] = []
+
+    def execute(self, database: Database) -> Sweep:
+        workloads, warnings = self.workloads.load(database)
+        return design.sweep(self.setup, workloads, self.vary, self.targets).warned(warnings)
+
+
+class CompareDesigns(Request[Versus]):
+    """Predict the workloads on a design and on a baseline."""
+
+    operation = "versus"
+    design: Setup
+    baseline: Setup
+    workloads: WorkloadSet
+
+    def execute(self, database: Database) -> Versus:
+        workloads, warnings = self.workloads.load(database)
+        return design.versus(self.design, self.baseline, workloads).warned(warnings)
+
+
+class RankParameters(Request[Sensitivity]):
+    """Rank a device's parameters by their effect on the workloads."""
+
+    operation = "sensitivity"
+    setup: Setup
+    workloads: WorkloadSet
+    metric: str | None = None
+    step: float = Field(10, gt=0, lt=100)
+
+    def execute(self, database: Database) -> Sensitivity:
+        workloads, warnings = self.workloads.load(database)
+        return design.sensitivity(self.setup, workloads, self.metric, self.step).warned(warnings)
+
+
+class CheckTargets(Request[TargetReport]):
+    """Hold a design's predictions to targets."""
+
+    operation = "targets"
+    setup: Setup
+    workloads: WorkloadSet
+    targets: list[str] = Field(min_length=1)
+
+    def execute(self, database: Database) -> TargetReport:
+        workloads, warnings = self.workloads.load(database)
+        return design.check_targets(self.setup, workloads, self.targets).warned(warnings)
+
+
+class DesignMethods(ModelBase):
+    """Methods that ask a model about designs. They take workloads and devices as `predict` does."""
+
+    def sweep(
+        self,
+        model: str,
+        workloads: RunLike,
+        *,
+        vary: Mapping[str, Sequence[str | float]] | Sequence[str],
+        target: Names = None,
+        device: DeviceLike | None = None,
+        version: str | None = None,
+        overrides: Overrides = None,
+        dtype: str | None = None,
+        where: str | None = None,
+        key: Names = None,
+    ) -> Sweep:
+        """The totals at every combination of values, given as ``{"cores": [96, 128]}`` or ``["cores=96,128"]``."""
+        if not isinstance(vary, Mapping):
+            vary = {name: text.split(",") for name, text in assignments("--vary", vary).items()}
+        values = {name: [str(value) for value in given] for name, given in vary.items()}
+        setup, scaled = self._setup(model, device, version, overrides)
+        chosen, warnings = self._workload_set(workloads, dtype, where, key)
+        request = SweepDesigns(setup=setup, workloads=chosen, vary=values, targets=names(target))
+        return self._backend.send(request).warned(scaled + warnings)
+
+    def versus(
+        self,
+        model: str,
+        workloads: RunLike,
+        *,
+        device: DeviceLike | None = None,
+        baseline: DeviceLike | None = None,
+        version: str | None = None,
+        overrides: Overrides = None,
+        dtype: str | None = None,
+        where: str | None = None,
+        key: Names = None,
+    ) -> Versus:
+        """Compare `device`, with the overrides, against `baseline`, which defaults to the device without them."""
+        ours, scaled = self._setup(model, device, version, overrides)
+        theirs, _ = self._setup(model, baseline or device, version, None)
+        chosen, warnings = self._workload_set(workloads, dtype, where, key)
+        return self._backend.send(CompareDesigns(design=ours, baseline=theirs, workloads=chosen)).warned(
+            scaled + warnings
+        )
+
+    def sensitivity(
+        self,
+        model: str,
+        workloads: RunLike,
+        *,
+        metric: str | None = None,
+        step: float = 10,
+        device: DeviceLike | None = None,
+        version: str | None = None,
+        overrides: Overrides = None,
+        dtype: str | None = None,
+        where: str | None = None,
+        key: Names = None,
+    ) -> Sensitivity:
+        """Rank the parameters by what lowering and raising each by `step` percent does to a metric's total."""
+        setup, scaled = self._setup(model, device, version, overrides)
+        chosen, warnings = self._workload_set(workloads, dtype, where, key)
+        request = RankParameters.checked(setup=setup, workloads=chosen, metric=metric, step=step)
+        return self._backend.send(request).warned(scaled + warnings)
+
+    def targets(
+        self,
+        model: str,
+        workloads: RunLike,
+        *,
+        target: Names,
+        device: DeviceLike | None = None,
+        version: str | None = None,
+        overrides: Overrides = None,
+        dtype: str | None = None,
+        where: str | None = None,
+        key: Names = None,
+    ) -> TargetReport:
+        """Check targets such as ``time <= 2ms``, on each workload, or ``total energy <= 5J``."""
+        setup, scaled = self._setup(model, device, version, overrides)
+        chosen, warnings = self._workload_set(workloads, dtype, where, key)
+        request = CheckTargets.checked(setup=setup, workloads=chosen, targets=names(target))
+        return self._backend.send(request).warned(scaled + warnings)

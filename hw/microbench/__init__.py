@@ -1,0 +1,1 @@
+"""Microbenchmarks of this host, or of a GPU through PyTorch."""

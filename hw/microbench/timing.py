@@ -1,0 +1,47 @@
+"""Times pieces of work, with warm-up and in shuffled passes."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate.progress import track
+
+Case = TypeVar("Case")
+Work = Callable[[], object]
+Timer = Callable[[Work, int], float]
+"""Gives the seconds that some calls of the work take together."""
+
+_SAMPLE_SECONDS = 5e-4  # short work is called again and again for this long, to rise above the clock's own cost
+_MAX_CALLS = 1_000
+
+
+def wall_timer(work: Work, calls: int) -> float:
+    """The wall time of work that is done when its call returns."""
+    start = time.perf_counter()
+    for _ in range(calls):
+        work()
+    return time.perf_counter() - start
+
+
+def shuffled_repeats(
+    cases: Sequence[Case], prepare: Callable[[Case], Work], timer: Timer, *, repeats: int, seed: int
+) -> pd.DataFrame:
+    """A row for each repeat of each case: `case`, its position in `cases`, and the `time` of one call.
+
+    Each pass visits all the cases in a new order, so that a drift in clock or load falls on no one size. Each visit
+    prepares its own buffers and warms them up, so memory holds one case at a time.
+    """
+    random = np.random.default_rng(seed)
+    order = [case for _ in range(repeats) for case in random.permutation(len(cases)).tolist()]
+    times = [_visit(prepare(cases[case]), timer) for case in track(order, "Measuring")]
+    return pd.DataFrame({"case": order, "time": times})
+
+
+def _visit(work: Work, timer: Timer) -> float:
+    timer(work, 1)
+    calls = min(math.ceil(_SAMPLE_SECONDS / max(timer(work, 1), 1e-9)), _MAX_CALLS)
+    return timer(work, calls) / calls

@@ -1,0 +1,243 @@
+"""Fits a device's parameters to measurements, and scores the result on groups that the fit never saw."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from silcorr.correlate import cells
+from silcorr.correlate.accuracy import Accuracy, accuracy
+from silcorr.correlate.alignment import Matching
+from silcorr.correlate.cells import Floats, Indices
+from silcorr.correlate.errors import InputError, listed, quoted
+from silcorr.correlate.pairing import Pairs, pair
+from silcorr.correlate.records import Record, Result
+from silcorr.correlate.run import RunMeta
+from silcorr.correlate.splits import standard_folds
+from silcorr.hw.devices.device import Device, Parameter
+from silcorr.hw.devices.values import find_parameter, parse_value
+from silcorr.hw.models.audit import checked_prediction, faster_than_peak
+from silcorr.hw.models.catalogue import CALIBRATED
+from silcorr.hw.models.estimation import Estimate, estimate
+from silcorr.hw.models.protocol import Prediction
+from silcorr.hw.models.runs import model_run
+from silcorr.hw.models.setup import Setup
+from silcorr.hw.models.workloads import Workloads
+
+MAX_ROWS = 5_000
+"""A fit uses a random sample of this many training workloads. More would change a few dozen parameters little."""
+
+_MIN_ROWS = 3
+_DIGITS = 4
+_DEFAULT_GROUPS = (("n", "k"), ("working_set",))
+
+Status = Literal["fitted", "on bound", "undetermined", "no effect"]
+
+
+class CalibrateOptions(Record):
+    """What to fit, and to what."""
+
+    parameters: list[str] = []
+    """Each is ``NAME`` or ``NAME=LOW..HIGH``. By default, those that the model marks as fitted."""
+    metric: str | None = None
+    group: list[str] = []
+    allow_mismatch: bool = False
+    seed: int = Field(0, ge=0)
+
+
+class FittedParameter(Record):
+    """One parameter before and after, in its base unit."""
+
+    name: str
+    unit: str
+    old: float
+    new: float
+    uncertainty: float | None
+    """One standard error."""
+    status: Status
+
+
+class Calibration(Result):
+    """A calibrated device. `raw` and `validated` are the accuracy before and after, on the held-out workloads."""
+
+    model: str
+    version: str
+    measured: str
+    metric: str
+    group: list[str]
+    parameters: list[FittedParameter]
+    raw: Accuracy
+    validated: Accuracy
+    training: Accuracy
+    faster_than_peak: int
+    device: Device
+    output: str | None = None
+
+
+def calibrate(setup: Setup, workloads: Workloads, options: CalibrateOptions) -> Calibration:
+    """Fit on the training part of the standard split, so that the held-out figure is that of the device returned."""
+    start = _starting_values(setup, options.parameters)
+    before, _ = checked_prediction(setup, workloads)
+    pairs = _pairs(setup, workloads, before, options)
+    usable = (pairs.measured > 0) & (pairs.predicted > 0)
+    rows, measured, raw = pairs.model.rows[usable], pairs.measured[usable], pairs.predicted[usable]
+    group = _group(workloads, options.group)
+    groups = workloads.run.workloads[group].take(rows)
+    held_out = _held_out(standard_folds(groups))
+    if (count := np.count_nonzero(~held_out)) < _MIN_ROWS:
+        raise InputError(
+            f"Only {count} of {len(rows):,} measured workloads are left to fit once groups of {', '.join(group)} are "
+            f"held out. Calibration needs {_MIN_ROWS}: measure more, or choose a finer --group."
+        )
+    sample = np.sort(np.random.default_rng(options.seed).permutation(np.flatnonzero(~held_out))[:MAX_ROWS])
+    ids = cells.distinct_rows(groups)[0][sample]
+    fitted = _fit(setup, start, workloads, pairs.metric, rows[sample], measured[sample], ids)
+    device = _with_fitted(setup, fitted, f"{CALIBRATED} {setup.model} on {workloads.run.name}")
+    after = setup.on(device).predict(workloads.frame)
+    predicted = after.metrics[pairs.metric][rows]
+    impossible, flagged = faster_than_peak(workloads, after, _durations(before, pairs))
+    calibration = Calibration(
+        model=setup.model,
+        version=setup.version,
+        measured=workloads.run.name,
+        metric=pairs.metric,
+        group=group,
+        parameters=list(fitted.values()),
+        raw=accuracy(raw[held_out], measured[held_out]),
+        validated=accuracy(predicted[held_out], measured[held_out]),
+        training=accuracy(predicted[~held_out], measured[~held_out]),
+        faster_than_peak=len(impossible),
+        device=device,
+    )
+    return calibration.warned([*pairs.warnings, *after.warnings, *flagged, *_doubts(calibration, options)])
+
+
+def _starting_values(setup: Setup, asked: list[str]) -> dict[Parameter, float]:
+    """The parameters to fit, with the bounds that were asked for, and where each starts."""
+    values = setup.values()
+    if not asked:
+        return {parameter: value for parameter, value in values.items() if parameter.fitted}
+    start = {}
+    for text in asked:
+        name, bounded, bounds = text.partition("=")
+        parameter = find_parameter(name, setup.parameters)
+        if parameter.integer:
+            raise InputError(
+                f"{parameter.name} is a whole number, which cannot be fitted. Try values with `silcorr sweep`."
+            )
+        value = values[parameter] if parameter in values else setup.device[parameter.name]
+        if bounded:
+            ends = [parse_value(parameter, end) for end in bounds.split("..")]
+            if len(ends) != 2 or ends[0] >= ends[1]:
+                raise InputError(f"{quoted(text)} has no range. Write it like launch=1us..10us.")
+            parameter = replace(parameter, low=ends[0], high=ends[1])
+        start[parameter.name] = parameter, value
+    return dict(start.values())
+
+
+def _pairs(setup: Setup, workloads: Workloads, prediction: Prediction, options: CalibrateOptions) -> Pairs:
+    """The old predictions beside the measurements, with the audits of any comparison."""
+    measured = workloads.run
+    shared = [name for name in prediction.metrics if cells.find_name(name, measured.info.metrics)]
+    metric = cells.require_name(
+        "predicted metric", options.metric or [*shared, *prediction.metrics][0], prediction.metrics
+    )
+    bare = Prediction(prediction.metrics, units=prediction.units)
+    predicted = model_run(setup, workloads, bare, RunMeta(name=setup.model, source="model"))
+    return pair(predicted, measured, metric, Matching(allow_mismatch=options.allow_mismatch))
+
+
+def _group(workloads: Workloads, asked: list[str]) -> list[str]:
+    """The features whose values are held out together: a GEMM's weights, a kernel's working set, or the key."""
+    known = workloads.run.workloads
+    if asked:
+        return list(dict.fromkeys(cells.require_name("feature", name, known) for name in asked))
+    for names in _DEFAULT_GROUPS:
+        found = [own for name in names if (own := cells.find_name(name, known))]
+        if len(found) == len(names) and known[found].notna().all(axis=None):
+            return found
+    return workloads.run.info.key
+
+
+def _held_out(folds: Indices) -> np.ndarray:
+    """The standard split's held-out fold, or the smallest other one if it is empty. Nothing if all are in one."""
+    present, sizes = np.unique(folds, return_counts=True)
+    if len(present) < 2:
+        return np.zeros(len(folds), dtype=bool)
+    return np.asarray(folds == (0 if present[0] == 0 else present[sizes.argmin()]))
+
+
+def _fit(
+    setup: Setup,
+    start: dict[Parameter, float],
+    workloads: Workloads,
+    metric: str,
+    rows: Indices,
+    measured: Floats,
+    groups: Indices,
+) -> dict[Parameter, FittedParameter]:
+    frame = workloads.frame.take(rows).reset_index(drop=True)
+    device = setup.device.with_defaults(setup.parameters)
+
+    def residuals(values: Floats) -> Floats:
+        trial = device.with_values(dict(zip(start, values, strict=True)), "trial")
+        ratios = setup.on(trial).predict(frame).metrics[metric] / measured
+        return np.asarray(np.log(np.nan_to_num(ratios, nan=1e9).clip(1e-9, 1e9)))
+
+    low, high = np.array([(parameter.low, parameter.high) for parameter in start], dtype=float).reshape(-1, 2).T
+    estimates = estimate(residuals, np.clip(list(start.values()), low, high), low, high, groups) if start else []
+    if not any(each.has_effect for each in estimates):
+        raise InputError(
+            f"There is nothing to fit: in {setup.model} {setup.version}, the {metric} of these workloads does "
+            f"not depend on {listed([p.name for p in start]) or 'any fitted parameter'}. Name others with --parameter."
+        )
+    return {p: _fitted(p, old, each) for (p, old), each in zip(start.items(), estimates, strict=True)}
+
+
+def _fitted(parameter: Parameter, old: float, found: Estimate) -> FittedParameter:
+    new = min(max(float(f"{found.value:.{_DIGITS}g}"), parameter.low), parameter.high)
+    status: Status = "fitted"
+    if not found.has_effect:
+        status, new = "no effect", old
+    elif found.on_bound:
+        status = "on bound"
+    elif found.error is None or 2 * found.error > abs(new):
+        status = "undetermined"
+    return FittedParameter(
+        name=parameter.name, unit=parameter.unit, old=old, new=new, uncertainty=found.error, status=status
+    )
+
+
+def _with_fitted(setup: Setup, fitted: dict[Parameter, FittedParameter], source: str) -> Device:
+    device = setup.device
+    for parameter, each in fitted.items():
+        if each.status != "no effect":
+            device = device.with_values({parameter: each.new}, source + f" ({each.status})" * (each.status != "fitted"))
+    return device
+
+
+def _durations(prediction: Prediction, pairs: Pairs) -> Floats:
+    """The duration that each measurement implies, where it is one or is a rate."""
+    durations, rows = np.full(len(prediction.duration), np.nan), pairs.model.rows
+    if pairs.metric == next(iter(prediction.metrics)):
+        durations[rows] = pairs.measured
+    elif pairs.metric in ("throughput", "bandwidth"):
+        durations[rows] = prediction.duration[rows] * pairs.predicted / pairs.measured
+    return durations
+
+
+def _doubts(calibration: Calibration, options: CalibrateOptions) -> list[str]:
+    def named(*statuses: Status) -> str:
+        return ", ".join(each.name for each in calibration.parameters if each.status in statuses)
+
+    doubts = []
+    if names := named("undetermined", "no effect") if options.parameters else named("undetermined"):
+        doubts.append(f"The data cannot determine {names}. Do not read their values as facts about the hardware.")
+    if names := named("on bound"):
+        doubts.append(f"These ended on a bound, so the model or a stated value may be off: {names}.")
+    if not calibration.validated.pairs:
+        doubts.append("There are too few groups to hold one out, so nothing validates the fit. Choose a finer --group.")
+    elif (calibration.validated.mape or 0) > 1.1 * (calibration.raw.mape or 0):
+        doubts.append("The new values are worse than the old on the held-out workloads. Fit fewer with --parameter.")
+    return doubts

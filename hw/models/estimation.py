@@ -1,0 +1,94 @@
+"""Bounded, robust least squares for a model's parameters, with their uncertainty."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from silcorr.correlate.cells import Floats, Indices
+
+_KNEE = 0.03  # errors beyond 3% count by their size and not its square, as they do in the MAPE
+_PULL = 0.01  # toward the old values: far less than one measurement, so it only settles what the data leaves open
+_STEP = 0.01  # of the differences that give the slopes: wide enough to average over the kinks of max and ceil
+_ALIKE = 1e4  # a variance inflation beyond which other parameters can stand in for this one
+
+Residuals = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One parameter after the fit."""
+
+    value: float
+    has_effect: bool
+    """Whether any residual depends on it. If none does, it keeps its old value."""
+    error: float | None = None
+    """The standard error; None where the data cannot tell this parameter from the others."""
+    on_bound: bool = False
+
+
+def estimate(residuals: Residuals, start: Floats, low: Floats, high: Floats, groups: Indices) -> list[Estimate]:
+    """The values that bring the residuals, which are log ratios, nearest to zero.
+
+    The search is in asinh(value / scale), which is linear near zero and logarithmic beyond the scale, so that a rate
+    and a latency move alike. Rows of one group need not be independent.
+    """
+    from scipy.optimize import least_squares
+
+    scale = np.where(start != 0, np.abs(start) / 10, np.where(np.isfinite(high), high / 1e4, 1))
+    origin, lower, upper = (np.arcsinh(values / scale) for values in (start, low, high))
+
+    def at(point: Floats) -> Floats:
+        return residuals(np.clip(np.sinh(point) * scale, low, high))
+
+    def slopes(point: Floats, step: float, chosen: Sequence[int] | Indices) -> Floats:
+        ends = [[np.clip(point + s * np.eye(len(point))[i], lower, upper) for s in (-step, step)] for i in chosen]
+        return np.array([(at(above) - at(below)) / (above - below).sum() for below, above in ends]).T
+
+    free = np.flatnonzero(np.abs(slopes(origin, 1.5, range(len(start)))).max(axis=0) > 1e-9)
+    estimates = [Estimate(value, has_effect=False) for value in start]
+    if not len(free):
+        return estimates
+
+    def placed(values: Floats) -> Floats:
+        point = origin.copy()
+        point[free] = values
+        return point
+
+    solution = least_squares(
+        lambda values: np.concatenate([at(placed(values)), _PULL * (values - origin[free])]),
+        origin[free],
+        jac=lambda values: np.vstack([slopes(placed(values), _STEP / 10, free), _PULL * np.eye(len(free))]),
+        bounds=(lower[free], upper[free]),
+        loss="soft_l1",
+        f_scale=_KNEE,
+        ftol=1e-5,
+        max_nfev=60,
+    )
+    point = placed(solution.x)
+    errors = standard_errors(slopes(point, _STEP, free), at(point), groups) * (np.cosh(point) * scale)[free]
+    values = np.select([point - lower < _STEP / 10, upper - point < _STEP / 10], [low, high], np.sinh(point) * scale)
+    for i, error in zip(free, errors, strict=True):
+        estimates[i] = Estimate(values[i], True, error if np.isfinite(error) else None, values[i] in (low[i], high[i]))
+    return estimates
+
+
+def standard_errors(slopes: Floats, residuals: Floats, groups: Indices) -> Floats:
+    """Huber's sandwich estimate for the soft L1 loss, by group or by row, whichever is larger. NaN if undetermined."""
+    rows, count = slopes.shape
+    damping = np.sqrt(1 + (residuals / _KNEE) ** 2)
+    sizes = np.linalg.norm(slopes, axis=0)
+    unit = slopes / np.where(sizes > 0, sizes, 1)
+    if rows <= np.linalg.matrix_rank(unit):
+        return np.full(count, np.nan)
+    ridge = 1e-10 * np.eye(count)
+    alike = np.linalg.inv(unit.T @ unit + ridge).diagonal() > _ALIKE
+    influence = (unit * (residuals / damping)[:, None]) @ np.linalg.inv(unit.T @ (unit / damping[:, None] ** 3) + ridge)
+    _, members = np.unique(groups, return_inverse=True)
+    by_group = np.zeros((members.max() + 1, count))
+    np.add.at(by_group, members, influence)
+    variance = np.maximum(
+        (influence**2).sum(axis=0), (by_group**2).sum(axis=0) * len(by_group) / max(len(by_group) - 1, 1)
+    )
+    errors = np.sqrt(variance * rows / max(rows - count, 1)) / np.where(sizes > 0, sizes, 1)
+    return np.where(alike, np.nan, errors)

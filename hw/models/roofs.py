@@ -1,0 +1,105 @@
+"""Places measured workloads under a device's roofs, for the roofline chart."""
+
+import numpy as np
+
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.records import Record, Result
+from silcorr.hw.devices.dtypes import DTYPES
+from silcorr.hw.models.audit import checked_prediction, faster_than_peak, measured_duration
+from silcorr.hw.models.kernels import read_kernels
+from silcorr.hw.models.machine import Machine
+from silcorr.hw.models.setup import Setup
+from silcorr.hw.models.workloads import Workloads
+
+MAX_POINTS = 3_000
+
+
+class Roof(Record):
+    """A ceiling: on arithmetic in FLOP/s, or on traffic in B/s."""
+
+    name: str
+    rate: float
+    unit: str
+    sustained: bool
+
+
+class RoofPoint(Record):
+    """One measured workload."""
+
+    workload: str
+    intensity: float
+    """In FLOP per byte."""
+    throughput: float
+    bottleneck: str
+    above_peak: bool
+
+
+class Regime(Record):
+    """The workloads that the hierarchical roofline gives one bottleneck."""
+
+    bottleneck: str
+    workloads: int
+    median_of_peak: float
+    """The median throughput, in percent of what the data sheet's roofline allows."""
+
+
+class Roofs(Result):
+    """A device's roofs, and measurements under them. `points` is a sample if there are many."""
+
+    device: str
+    measured: str
+    workloads: int
+    faster_than_peak: int
+    roofs: list[Roof]
+    regimes: list[Regime]
+    points: list[RoofPoint]
+
+
+def place(setup: Setup, workloads: Workloads, seed: int) -> Roofs:
+    """Each workload's intensity and measured throughput. `setup` is of the hierarchical roofline."""
+    prediction, _ = checked_prediction(setup, workloads)
+    kernels, _ = read_kernels(workloads.frame)
+    time = measured_duration(workloads, prediction)
+    rows = np.flatnonzero((time > 0) & (kernels["flops"] > 0) & (kernels["bytes"] > 0) & ~np.isnan(prediction.duration))
+    if not len(rows):
+        raise InputError(f"Run {workloads.run.name!r} has no workload with a measured time, FLOPs and bytes.")
+    above, flagged = faster_than_peak(workloads, prediction, time)
+    of_peak = 100 * Setup.of(setup.model, setup.device, "naive").predict(workloads.frame).duration[rows] / time[rows]
+    bottlenecks = np.asarray(prediction.features["bottleneck"])
+    shuffled = np.random.default_rng(seed).permutation(rows)
+    shown = np.sort(shuffled[np.argsort(~np.isin(shuffled, above[: MAX_POINTS // 2]), kind="stable")][:MAX_POINTS])
+    return Roofs(
+        device=setup.label,
+        measured=workloads.run.name,
+        workloads=len(rows),
+        faster_than_peak=len(above),
+        roofs=_roofs(Machine(setup.device, setup.parameters), [DTYPES[i].name for i in np.unique(kernels.dtype[rows])]),
+        regimes=[
+            Regime(bottleneck=name, workloads=count, median_of_peak=np.median(of_peak[bottlenecks[rows] == name]))
+            for name, count in zip(*np.unique(bottlenecks[rows], return_counts=True), strict=True)
+        ],
+        points=[
+            RoofPoint(
+                workload=label,
+                intensity=kernels["flops"][row] / kernels["bytes"][row],
+                throughput=kernels["flops"][row] / time[row],
+                bottleneck=bottlenecks[row],
+                above_peak=is_above,
+            )
+            for row, label, is_above in zip(
+                shown, workloads.run.labels(shown), np.isin(shown, above).tolist(), strict=True
+            )
+        ],
+        warnings=[*prediction.warnings, *flagged],
+    )
+
+
+def _roofs(machine: Machine, dtypes: list[str]) -> list[Roof]:
+    peaks = [(name, machine[f"peak_{name}"], machine[f"efficiency_{name}"], "FLOP/s") for name in dtypes]
+    peaks.append(("DRAM", machine["dram_bandwidth"], machine["dram_efficiency"], "B/s"))
+    roofs = []
+    for name, peak, efficiency, unit in peaks:
+        roofs.append(Roof(name=f"{name} peak", rate=peak, unit=unit, sustained=False))
+        roofs.append(Roof(name=f"{name} sustained", rate=peak * efficiency, unit=unit, sustained=True))
+    caches = [(level.upper(), machine[f"{level}_bandwidth"]) for level in machine.caches()]
+    return roofs + [Roof(name=f"{name} sustained", rate=rate, unit="B/s", sustained=True) for name, rate in caches]

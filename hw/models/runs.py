@@ -1,0 +1,69 @@
+"""Turns a prediction into a model run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from silcorr.correlate import cells
+from silcorr.correlate.assemble import Batch, assemble
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.metrics import Metric
+from silcorr.correlate.run import Run, RunMeta
+from silcorr.correlate.store.receipts import Stored
+from silcorr.hw.models.protocol import Prediction
+from silcorr.hw.models.setup import Setup, metric_units
+from silcorr.hw.models.totals import Totals, summed
+from silcorr.hw.models.workloads import DESCRIPTORS_TAG, Workloads
+
+
+class Predicted(Stored):
+    """The receipt for a model's run, with the totals of its workloads."""
+
+    model: str
+    version: str
+    device: str
+    totals: Totals
+
+
+def model_run(
+    setup: Setup, workloads: Workloads, prediction: Prediction, stated: RunMeta, sum_by: Sequence[str] = ()
+) -> Run:
+    """A run with the workloads' key and features, or with one workload for each application in `sum_by`."""
+    source = workloads.run
+    described = source.workloads
+    if sum_by:
+        keys = described[[cells.require_name("feature", name, described) for name in dict.fromkeys(sum_by)]]
+        if keys.isna().any(axis=None):
+            raise InputError(f"Some workloads have no {' or '.join(keys)} to be summed by. Fill it in, or use --where.")
+        groups, first = cells.distinct_rows(keys)
+        prediction, keys, features = summed(prediction, workloads.calls(), groups), keys.take(first), {}
+    else:
+        keys = described[source.info.key]
+        kept = [name for name in workloads.frame if name not in keys and not cells.find_name(name, prediction.features)]
+        kept = [name for name in kept if name != "calls" or (workloads.calls() != 1).any()]
+        features = {name: described.get(name, workloads.frame[name]) for name in kept} | dict(prediction.features)
+    units = metric_units(prediction)
+    stages = {f"stage.{n}": np.where(np.isnan(prediction.duration), np.nan, b) for n, b in prediction.stages.items()}
+    units |= dict.fromkeys(stages, next(iter(units.values())))
+    values = pd.DataFrame({**prediction.metrics, **stages})
+    batch = Batch.from_frame(values, key=[], metrics={name: Metric(unit=unit) for name, unit in units.items()})
+    meta = _meta(setup, source, prediction, stated)
+    return assemble(meta, [replace(batch, keys=keys, features=pd.DataFrame(features))])
+
+
+def _meta(setup: Setup, source: Run, prediction: Prediction, stated: RunMeta) -> RunMeta:
+    device = setup.device
+    added = {DESCRIPTORS_TAG: ",".join(prediction.features)} if prediction.features else {}
+    return stated.model_copy(
+        update={
+            "design": stated.design or cells.find_name(device.name, [source.info.design or ""]) or device.name,
+            "revision": device.revision or stated.revision,
+            "model": setup.model,
+            "version": setup.version,
+            "clock_hz": device["clock"] if "cycles" in prediction.metrics and "clock" in device else None,
+            "tags": stated.tags | added,
+            "config": setup.config(),
+        }
+    )

@@ -1,0 +1,45 @@
+"""The workloads of a run, as a model's input."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from silcorr.correlate.cells import Floats, find_name
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.repeats import reduce_metric
+from silcorr.correlate.run import Run
+from silcorr.hw.models.columns import dtype_column, numbers
+
+DESCRIPTORS_TAG = "descriptors"
+"""The tag in which a model's run lists the features that the model added."""
+
+_COUNTS = ("flops", "bytes", "calls")
+
+
+@dataclass(frozen=True)
+class Workloads:
+    """A run, and a row for each of its workloads."""
+
+    run: Run
+    frame: pd.DataFrame
+    """Their features, and the counts that the run holds as metrics. What an earlier model added is left out."""
+
+    @classmethod
+    def of(cls, run: Run, dtype: str | None = None) -> "Workloads":
+        """The workloads of a run. `dtype` is for those that state none."""
+        added = run.info.tags.get(DESCRIPTORS_TAG, "").split(",")
+        frame = run.features(run.info.key + [name for name in run.info.features if name not in added])
+        for name in _COUNTS:
+            if (metric := find_name(name, run.info.metrics)) and not find_name(name, frame):
+                frame[name] = reduce_metric(run, metric).values
+        if dtype:
+            column = dtype_column(frame) or "dtype"
+            frame[column] = frame[column].astype("str").fillna(dtype) if column in frame else dtype
+        return cls(run, frame)
+
+    def calls(self) -> Floats:
+        """How many times each workload runs: its feature `calls`, or once."""
+        calls = numbers(self.frame, "calls", 1)
+        if (calls < 0).any():
+            raise InputError(f"The feature 'calls' cannot be negative, but is {calls.min():g}.")
+        return calls

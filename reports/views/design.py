@@ -1,0 +1,82 @@
+"""Views of the answers to design questions."""
+
+from silcorr.hw.models.design import Sensitivity, Sweep, TargetReport, Versus, WorkloadSpeedup
+from silcorr.reports.document import Block, Figures, Paragraph, Table, Verdict
+from silcorr.reports.formatting import ABSENT, counted, percent, quantity
+from silcorr.reports.views.models import amount, headlines
+from silcorr.reports.views.targets import target_table
+
+_DIFFERENCES = 12
+
+
+def sweep(result: Sweep) -> list[Block]:
+    """A row for each design."""
+    rows = [
+        point.settings
+        | {"Speed-up": f"{point.speedup:.3f}"}
+        | ({} if point.meets_targets is None else {"Targets": "met" if point.meets_targets else "MISSED"})
+        | headlines(point.totals)
+        for point in result.points
+    ]
+    columns = [name for name in rows[0] if name != "Bandwidth"]
+    label, duration = next(iter(headlines(result.base).items()))
+    return [
+        Verdict(f"{counted(len(rows), 'design')} against {result.device}, whose total {label.lower()} is {duration}."),
+        Table(columns, [[row.get(name, ABSENT) for name in columns] for row in rows], "r" * len(columns)),
+    ]
+
+
+def versus(result: Versus) -> list[Block]:
+    """Two designs side by side, and the workloads that gain most and least."""
+    ours, theirs = headlines(result.design_totals), headlines(result.baseline_totals)
+    unit = next(iter(result.design_totals.units.values()))
+    name = result.design if result.design != result.baseline else f"The changed {result.design}"
+
+    def examples(title: str, found: list[WorkloadSpeedup]) -> Table:
+        rows = [(w.workload, quantity(w.design, unit), quantity(w.baseline, unit), f"{w.speedup:.3f}") for w in found]
+        return Table(("Workload", "Design", "Baseline", "Speed-up"), rows, title=title)
+
+    changes = [(d.name, d.left or ABSENT, d.right or ABSENT) for d in result.differences]
+    rows = [(label, value, theirs.get(label, ABSENT)) for label, value in ours.items()]
+    return [
+        Verdict(
+            f"{name} is {result.speedup:.3f} times as fast as {result.baseline} in total, and "
+            f"{result.geometric_mean:.3f} times in the geometric mean. Of {counted(result.workloads, 'workload')}, "
+            f"{result.faster:,} are faster and {result.slower:,} slower by over 1%."
+        ),
+        Table(("", "Design", "Baseline"), rows + (changes if len(changes) <= _DIFFERENCES else [])),
+        examples("Gain most", result.best),
+        *([examples("Gain least", result.worst)] if result.workloads > len(result.best) else []),
+    ]
+
+
+def sensitivity(result: Sensitivity) -> list[Block]:
+    """The parameters, the most influential first."""
+    rows = [
+        (
+            p.name,
+            amount(p.value, p.unit),
+            *(percent(c, signed=True) for c in (p.lowered, p.raised)),
+            f"{p.elasticity:+z.3f}",
+        )
+        for p in result.parameters
+    ]
+    first = result.parameters[0].name if rows else "no parameter"
+    return [
+        Verdict(f"The total {result.metric} on {result.device} depends most on {first}."),
+        Table(("Parameter", "Value", f"{result.step:g}% lower", f"{result.step:g}% higher", "Elasticity"), rows),
+        *([Paragraph(f"No effect, or zero: {', '.join(result.no_effect)}.", note=True)] if result.no_effect else []),
+    ]
+
+
+def targets(result: TargetReport) -> list[Block]:
+    """Whether each target is met."""
+    met = sum(outcome.met for outcome in result.targets)
+    return [
+        Verdict(
+            f"{result.device} is predicted to meet {met} of {counted(len(result.targets), 'target')}.",
+            "good" if result.verdict == "pass" else "bad",
+        ),
+        target_table(result.targets),
+        Figures(list(headlines(result.totals).items())),
+    ]

@@ -1,0 +1,139 @@
+"""Views of devices, predictions, calibrations, microbenchmarks and the roofline."""
+
+from silcorr.hw.devices.device import Device
+from silcorr.hw.devices.values import spell
+from silcorr.hw.microbench.suite import Microbenchmarks
+from silcorr.hw.models.calibration import Calibration
+from silcorr.hw.models.catalogue import Catalogue
+from silcorr.hw.models.roofs import Roofs
+from silcorr.hw.models.runs import Predicted
+from silcorr.hw.models.totals import Totals
+from silcorr.reports.document import Block, Bullets, Charts, Document, Figures, Paragraph, Table, Verdict
+from silcorr.reports.formatting import ABSENT, counted, percent, quantity
+from silcorr.reports.views.comparison import accuracy_table
+from silcorr.reports.views.runs import stored
+
+_HEADLINES = ("time", "cycles", "throughput", "bandwidth", "energy")
+
+
+def amount(value: float | None, unit: str, digits: int = 4) -> str:
+    """A parameter's value with its unit."""
+    return ABSENT if value is None else spell(float(f"{value:.{digits}g}") if value % 1024 else value, unit, 6)
+
+
+def headlines(totals: Totals) -> dict[str, str]:
+    """The totals that say most, by label."""
+    found = {
+        name.title(): quantity(totals.metrics[name], totals.units[name])
+        for name in _HEADLINES
+        if name in totals.metrics
+    }
+    shares = [f"{name} {share:.0f}%" for name, share in list(totals.bottlenecks.items())[:3] if share >= 0.5]
+    return found | ({"Time by bottleneck": ", ".join(shares)} if shares else {})
+
+
+def predicted(result: Predicted) -> list[Block]:
+    """What was stored, and the workloads' totals."""
+    totals = result.totals
+    unit = next(iter(totals.units.values()))
+    stages = [
+        (name, quantity(busy, unit), percent(100 * busy / totals.duration, digits=1))
+        for name, busy in totals.stages.items()
+    ]
+    outside = [("Time outside the model's range", percent(totals.outside_range, digits=1))] * bool(totals.outside_range)
+    return [
+        stored(result)[0],
+        Paragraph(f"Predicted by {result.model}, version {result.version}, for {result.device}. In total:"),
+        Figures([*headlines(totals).items(), *outside]),
+        *([Table(("Stage", "Busy", "Of the total"), stages, title="Stages, which overlap")] if stages else []),
+    ]
+
+
+def catalogue(found: Catalogue) -> list[Block]:
+    """One device in full, or a row for each, and the models."""
+    if len(found.devices) == 1:
+        return _device(found.devices[0], found.meanings)
+    devices = [
+        ("-".join(filter(None, (d.name, d.revision))).lower(), d.description, "; ".join(d.calibrations) or "no")
+        for d in found.devices
+    ]
+    return [
+        Table(("Device", "Description", "Calibrated"), devices, "lll"),
+        Table(("Model", "Versions, the default last"), [(m.name, ", ".join(m.versions)) for m in found.models], "ll"),
+    ]
+
+
+def calibration(result: Calibration) -> list[Block]:
+    """The accuracy before and after, and each parameter that the data bears on."""
+    held_out = result.validated.pairs
+    verdict = (
+        f"On {counted(held_out, 'held-out workload')}, the MAPE of {result.metric} went from "
+        f"{percent(result.raw.mape)} to {percent(result.validated.mape)}."
+    )
+    rows = [
+        (p.name, amount(p.old, p.unit), amount(p.new, p.unit), amount(p.uncertainty, p.unit, 2), p.status)
+        for p in result.parameters
+        if p.status != "no effect"
+    ]
+    scores = {"Held out, before": result.raw, "Held out, after": result.validated, "Training, after": result.training}
+    idle = ", ".join(p.name for p in result.parameters if p.status == "no effect")
+    return [
+        Verdict(verdict if held_out else "The fit is not validated: no workload was held out."),
+        accuracy_table(f"Groups of {', '.join(result.group)}", scores.items()),
+        Table(("Parameter", "Old", "New", "Standard error", "Status"), rows, "lrrrl"),
+        *([Paragraph(f"Unchanged, since these workloads do not depend on them: {idle}.", note=True)] if idle else []),
+        *([Paragraph(f"Wrote {result.output}.")] if result.output else []),
+    ]
+
+
+def microbenchmarks(result: Microbenchmarks) -> list[Block]:
+    """The measured device, and its bandwidth by working set."""
+    wrote = f", and wrote {result.output}" if result.output else ""
+    values = [(name, amount(value.value, value.unit)) for name, value in result.device.parameters.items()]
+    curve = [(spell(point.working_set, "B"), quantity(point.bandwidth, "B/s")) for point in result.bandwidths]
+    return [
+        Verdict(f"Stored the runs {result.run} and {result.bandwidth_run}{wrote}."),
+        Paragraph(f"{result.device.description}."),
+        Table(("Parameter", "Value"), values),
+        Table(("Working set", "Bandwidth"), curve, "rr"),
+    ]
+
+
+def roofline(roofs: Roofs) -> list[Block]:
+    """The roofs, and how near the measurements come to them."""
+
+    def chart() -> list[object]:
+        from silcorr.reports.charts.roofline import roofline_chart
+
+        return [roofline_chart(roofs)]
+
+    impossible = f"; {roofs.faster_than_peak:,} are faster than its peaks allow" if roofs.faster_than_peak else ""
+    sampled = f"A sample of {len(roofs.points):,} workloads. " if len(roofs.points) < roofs.workloads else ""
+    regimes = [(r.bottleneck, f"{r.workloads:,}", percent(r.median_of_peak, digits=1)) for r in roofs.regimes]
+    return [
+        Verdict(
+            f"{counted(roofs.workloads, 'workload')} of {roofs.measured} under the roofs of {roofs.device}{impossible}.",
+            "bad" if impossible else "neutral",
+        ),
+        Charts(chart, f"{sampled}Solid roofs are peaks, and dashed ones are sustained."),
+        Table(("Bottleneck", "Workloads", "Median share of the peak roofline"), regimes),
+        Table(("Roof", "Rate"), [(roof.name, quantity(roof.rate, roof.unit)) for roof in roofs.roofs]),
+    ]
+
+
+def roofline_document(roofs: Roofs) -> Document:
+    """The roofline as a page."""
+    warnings = [Bullets(roofs.warnings, warning=True)] if roofs.warnings else []
+    verdict, *rest = roofline(roofs)
+    return Document(f"Roofline of {roofs.device}", [verdict, *warnings, *rest])
+
+
+def _device(device: Device, meanings: dict[str, str]) -> list[Block]:
+    rows = [
+        (name, amount(v.value, v.unit, 6), meanings.get(name, ""), v.source) for name, v in device.parameters.items()
+    ]
+    return [
+        Verdict(": ".join(filter(None, (device.name, device.description)))),
+        Table(("Parameter", "Value", "Meaning", "Source"), rows, "lrll"),
+        Bullets([f"{name}: {text}" for name, text in device.sources.items()]),
+    ]

@@ -1,0 +1,69 @@
+"""The workloads that are sent to a model: a stored run, or a table that needs no results."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from silcorr.correlate.alignment import Matching
+from silcorr.correlate.assemble import Batch, assemble
+from silcorr.correlate.errors import InputError
+from silcorr.correlate.expressions import find_column
+from silcorr.correlate.filtering import narrowed
+from silcorr.correlate.records import Record
+from silcorr.correlate.run import Run, RunMeta
+from silcorr.correlate.store.database import Database
+from silcorr.hw.models.kernels import INPUTS
+from silcorr.hw.models.workloads import Workloads
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.tables.inference import NotObviousError
+from silcorr.ingest.tables.mapping import map_table
+from silcorr.ingest.tables.reading import read_table
+from silcorr.ingest.tables.table import Table, from_frame
+from silcorr.workspace.requests import RunRef, load_runs
+
+
+class WorkloadSet(Record):
+    """A run, which of its workloads a model is to take, and the dtype of those that state none."""
+
+    run: RunRef
+    where: str | None = None
+    dtype: str | None = None
+
+    def load(self, database: Database) -> tuple[Workloads, list[str]]:
+        """The workloads, and a warning if their run is withdrawn."""
+        runs, warnings = load_runs(database, self.run)
+        (run,) = narrowed(runs, self.where, Matching()) if self.where else runs
+        return Workloads.of(run, self.dtype), warnings
+
+
+def read_workloads(source: str | Path | pd.DataFrame, options: IngestOptions) -> tuple[Run, list[str]]:
+    """A table as a run, with keys chosen as `ingest` chooses them. Rows with one key add up to its `calls`."""
+    is_frame = isinstance(source, pd.DataFrame)
+    table = from_frame("the frame", source) if is_frame else read_table(Path(source).expanduser(), options)[1]
+    batch, warnings = _mapped(table, options)
+    meta = RunMeta.checked(name=table.names[0][-200:].strip(), source="model")
+    rows = assemble(meta, [batch])
+    calls = rows.results["value"].fillna(1).groupby(rows.results["workload"]).sum().to_numpy()
+    features = [name for name in rows.info.features if name.casefold() != "calls"]
+    summed = Batch.from_frame(
+        rows.workloads.assign(calls=calls), key=rows.info.key, metrics=["calls"], features=features
+    )
+    return assemble(meta, [summed]), warnings
+
+
+def _mapped(table: Table, options: IngestOptions) -> tuple[Batch, list[str]]:
+    named = {text.partition("=")[0].strip().casefold() for text in options.key + options.feature}
+    inputs = [
+        f"{name}={column}" for name in INPUTS if name not in named and (column := find_column(name, table.columns))
+    ]
+    chosen = {"metric": [f"calls={find_column('calls', table.columns) or 1}"], "feature": options.feature + inputs}
+    try:
+        batch, warnings = map_table(table, options.model_copy(update=chosen))
+    except NotObviousError as error:
+        raise InputError(f"{error}\nName the columns that tell the workloads apart with --key.") from error
+    if batch is None:
+        raise InputError.at(table.names[0], None, "no workloads were found. Check the table and any --where.")
+    if (blank := batch.keys.isna().any(axis=1).to_numpy()).any():
+        problem = f"one of the keys {', '.join(batch.keys)} is empty. Fill it in, or choose other keys with --key."
+        raise InputError.at(table.names[0], batch.results["line"].iloc[blank.argmax()], problem)
+    return batch, warnings
