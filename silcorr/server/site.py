@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record
-from silcorr.correlate.store.catalogue import entries
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.query import run_query
 from silcorr.server.access import Access
@@ -17,8 +16,6 @@ from silcorr.workspace.requests import Answer, Request
 from silcorr.workspace.runs import Query
 
 Value = TypeVar("Value")
-
-_SUGGESTIONS = 50
 
 
 class Limits(Record):
@@ -79,12 +76,6 @@ class Site(Workspace):
     def send(self, request: Request[Answer]) -> Answer:
         """Execute a request."""
         return self._backend.send(request)
-
-    def recent_runs(self, condition: str) -> list[str]:
-        """The names of the newest runs in use that meet an SQL condition, newest first."""
-        with self.database.reading() as connection:
-            found = entries(connection, f"withdrawn IS NULL AND {condition}", [], last=_SUGGESTIONS)
-        return [run.name for run in reversed(found)]
 
     def _is_file(self, reference: str) -> bool:
         return False

@@ -15,11 +15,10 @@ from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, PackageLoader, Template
 
 from silcorr.correlate.errors import SilcorrError
-from silcorr.reports.document import Block, Charts, Link, Table, Verdict
+from silcorr.reports.document import Block, Charts, Document, Heading, Link, Table, Verdict
 from silcorr.reports.html import chart_library, templates
 from silcorr.server.access import cookie_name
 from silcorr.server.problems import diagnose
-from silcorr.server.site import Site
 
 router = APIRouter()
 
@@ -36,6 +35,7 @@ _SECTIONS = [
     Link("Gaps", "gaps"),
     Link("Corrections", "corrections"),
     Link("Bring-up", "bringup"),
+    Link("Decisions", "speedup"),
 ]
 _HEADERS = {
     # Vega compiles its expressions and writes styles. No inline script runs, and nothing loads from elsewhere.
@@ -68,16 +68,6 @@ class Form:
     post_to: str | None = None
 
 
-def run_field(site: Site, name: str, label: str, value: str, condition: str) -> Field:
-    """A field for a run, which suggests the newest of those that meet an SQL condition."""
-    return Field(name, label, value, "a run or a selector", site.recent_runs(condition), "wide")
-
-
-def where_field(where: str) -> Field:
-    """The field that narrows runs to some workloads."""
-    return Field("where", "Only workloads where", where, "m >= 128 and dtype = 'fp8'", kind="wide")
-
-
 def url(page: str, parameters: Mapping[str, object] | None = None, /, **more: object) -> str:
     """A link to a page. Parameters without a value are left out."""
     query = urlencode({name: value for name, value in {**(parameters or {}), **more}.items() if value})
@@ -94,7 +84,12 @@ def workload_url(key: Mapping[str, str], metric: str | None = None) -> str:
     return url("workload", {f"key.{name}": value for name, value in key.items()}, metric=metric)
 
 
-def linked(blocks: Iterable[Block], column: str, urls: Mapping[str, str]) -> list[Block]:
+def embedded(document: Document) -> list[Part]:
+    """A report as the body of a page that has a form above it."""
+    return [Heading(document.title), *document.blocks]
+
+
+def linked(blocks: Iterable[Part], column: str, urls: Mapping[str, str]) -> list[Part]:
     """The blocks, with a link on each cell of a column that `urls` names."""
 
     def link(name: str, cell: str | Link) -> str | Link:
@@ -133,7 +128,9 @@ def refusal(request: Request, status: int, message: str) -> Response:
     return render(request, "Sign in", [Verdict(message, "bad" if here == "sign-in" else "neutral")], form, status)
 
 
-def render(request: Request, title: str, parts: Sequence[Part], form: Form | None, status: int = 200) -> Response:
+def render(
+    request: Request, title: str, parts: Sequence[Part], form: Form | None = None, status: int = 200
+) -> Response:
     """The parts in the frame."""
     text = _template().render(
         title=title,

@@ -5,8 +5,8 @@ from fastapi import APIRouter, Request, Response
 from silcorr.correlate.store.designs import list_designs
 from silcorr.reports.document import Heading
 from silcorr.server.pages import layout
+from silcorr.server.pages.choosing import first_steps
 from silcorr.server.pages.layout import Part
-from silcorr.server.pages.runs import first_steps
 from silcorr.server.site import ThisSite
 
 router = APIRouter()

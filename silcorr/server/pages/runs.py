@@ -10,29 +10,18 @@ from silcorr.correlate.run import Run
 from silcorr.correlate.store.catalogue import entries, require_run, selector_condition
 from silcorr.correlate.store.receipts import RunList
 from silcorr.correlate.store.runs import load_run
-from silcorr.reports.document import Bullets, Code, Figures, Heading, Link, Paragraph, Table
+from silcorr.reports.document import Bullets, Figures, Heading, Link, Paragraph, Table
 from silcorr.reports.formatting import quantity
 from silcorr.reports.views.provenance import provenance
 from silcorr.reports.views.runs import run_list
 from silcorr.server.pages import layout
+from silcorr.server.pages.choosing import first_steps, selector_field, where_field
 from silcorr.server.pages.layout import PAGE_ROWS, Field, Form, PageNumber, Part, url
 from silcorr.server.site import ThisSite
 
 router = APIRouter()
 
 _METRIC_COLUMNS = 6
-
-
-def first_steps(request: Request) -> list[Part]:
-    """What to do with an empty database."""
-    return [
-        Paragraph("No runs are stored yet. Send a model's predictions and the measurements, from any machine:"),
-        Code(
-            f"export SILCORR_DB={request.base_url}\n"
-            "silcorr ingest model.csv --run model-1 --source model --design my-chip\n"
-            "silcorr ingest rtl.csv --run rtl-1 --source rtl --design my-chip"
-        ),
-    ]
 
 
 @router.get("/runs")
@@ -46,8 +35,7 @@ def _runs(request: Request, site: ThisSite, selector: str = "", page: PageNumber
         table = layout.linked(run_list(RunList(runs=newest)), "Run", {r.name: url("run", name=r.name) for r in newest})
         return [*table, *layout.pager(request, page, len(found) > PAGE_ROWS)] if found else first_steps(request)
 
-    field = Field("selector", "Only runs that match", selector, "source=rtl,revision=B,board=7", kind="wide")
-    return layout.show(request, "Runs", build, Form([field]))
+    return layout.show(request, "Runs", build, Form([selector_field(selector)]))
 
 
 @router.get("/run")
@@ -69,7 +57,7 @@ def _run(request: Request, site: ThisSite, name: str, where: str = "", page: Pag
             *layout.pager(request, page, len(run.workloads) > page * PAGE_ROWS, ("Previous", "Next")),
         ]
 
-    return layout.show(request, f"Run {name}", build, Form([Field("name", "Run", name), layout.where_field(where)]))
+    return layout.show(request, f"Run {name}", build, Form([Field("name", "Run", name), where_field(where)]))
 
 
 def _workloads(run: Run, page: int) -> list[Part]:

@@ -9,6 +9,7 @@ from silcorr.correlate.cells import label, require_name
 from silcorr.correlate.store.history import History, Reading, workload_history
 from silcorr.reports.document import Charts, Link, Paragraph, Table
 from silcorr.reports.formatting import counted, moment, quantity
+from silcorr.server.pages.choosing import selector_field
 from silcorr.server.pages.layout import PAGE_ROWS, Field, Form, PageNumber, Part, pager, run_link, show
 from silcorr.server.site import ThisSite
 
@@ -33,7 +34,7 @@ def _workload(request: Request, site: ThisSite, metric: str = "", selector: str 
     fields = [
         *(Field(f"key.{name}", name, value) for name, value in key.items()),
         Field("metric", "Metric", metric, choices=metrics),
-        Field("selector", "Only runs that match", selector, "design=npu,revision=B", kind="wide"),
+        selector_field(selector),
     ]
     return show(request, f"History of {label(list(key), key.values())}", build, Form(fields))
 
