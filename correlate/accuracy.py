@@ -52,7 +52,9 @@ class Tolerance(Record):
 
     def holds(self, predicted: Floats, measured: Floats) -> np.ndarray:
         """Which pairs are within tolerance. The bound is inclusive, whatever binary rounding does to it."""
-        return np.abs(predicted - measured) <= self.allowance(measured) + 1e-14 * np.abs(measured)
+        allowed = self.allowance(measured) * (1 + 1e-9)
+        difference = np.subtract(predicted, measured, dtype=float)
+        return np.asarray(np.abs(difference, out=difference) <= allowed)
 
 
 class Accuracy(Record):
@@ -81,7 +83,8 @@ class Interval(Record):
 
 def percent_errors(predicted: Floats, measured: Floats) -> Floats:
     """The error of each pair. Positive means that the model is too high."""
-    return (predicted - measured) / np.abs(measured) * 100
+    errors = (predicted - measured) / measured * 100
+    return np.negative(errors, out=errors, where=measured < 0)
 
 
 def mape(predicted: Floats, measured: Floats) -> float:
@@ -105,6 +108,7 @@ def accuracy(predicted: Floats, measured: Floats, tolerance: Tolerance | None = 
     sizes = np.abs(errors, out=errors)
     mean = sizes.mean()
     median, p95, largest = np.quantile(sizes, [0.5, 0.95, 1], overwrite_input=True)
+    del errors, sizes
     return Accuracy(
         pairs=len(measured),
         mape=finite(mean),
@@ -129,11 +133,12 @@ def mean_interval(values: Floats, seed: int = 0) -> Interval | None:
     if len(values) < 3 or not np.isfinite(values).all():
         return None
     random = np.random.default_rng(seed)
-    sums = np.sort(values)  # so that the order of rows in a file does not move the interval
-    sizes = np.ones(len(values))
-    if len(values) > _MAX_BLOCKS:
-        blocks = random.integers(_MAX_BLOCKS, size=len(values), dtype=np.int16)
-        sums, sizes = np.bincount(blocks, sums).astype(float), np.bincount(blocks).astype(float)
+    ordered = np.sort(values)  # so that the order of rows in a file does not move the interval
+    count = min(len(values), _MAX_BLOCKS)
+    blocks = np.arange(count) if count == len(values) else random.integers(count, size=len(values), dtype=np.int16)
+    sums, sizes = np.zeros(count), np.zeros(count)
+    np.add.at(sums, blocks, ordered)
+    np.add.at(sizes, blocks, 1.0)
     draws = (random.integers(len(sums), size=(_RESAMPLES // 10, len(sums))) for _ in range(10))
     means = np.concatenate([sums[draw].sum(axis=1) / sizes[draw].sum(axis=1) for draw in draws])
     low, high = np.quantile(means, [0.025, 0.975])

@@ -27,7 +27,13 @@ def canonical(column: pd.Series) -> pd.Series:
     text[accented] = [unicodedata.normalize("NFC", value) for value in text[accented]]
     merged, categories = pd.factorize(text.where(text != ""))
     codes = np.append(merged, -1)[codes]
-    return pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), index=column.index)
+    return pd.Series(coded(codes, categories), index=column.index)
+
+
+def coded(codes: Indices, distinct: pd.Index) -> pd.Categorical:
+    """A column from codes into values that are known to be distinct."""
+    # The public constructor would prove them distinct with a Python string for each: gigabytes, for millions.
+    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype._from_fastpath(distinct, False), validate=False)
 
 
 def canonical_frame(frame: pd.DataFrame) -> pd.DataFrame:
@@ -54,26 +60,42 @@ def row_ids(columns: Iterable[tuple[Indices, int]], rows: int) -> tuple[Indices,
 
     Each column is (codes from -1 up, the number of categories). Returns each row's id and the number of ids.
     """
-    combined, size = np.zeros(rows, dtype=np.int64), 1
+    combined: Indices = np.zeros(rows, dtype=np.int32)
+    size = 1
     for codes, count in columns:
         if size * (count + 1) >= 2**62:
-            combined, distinct = pd.factorize(combined)
-            size = len(distinct)
+            combined, size = _renumbered(combined, size)
+        size *= count + 1
+        combined = combined.astype(np.int64 if size >= 2**31 else np.int32, copy=False)
         combined *= count + 1
         combined += codes
         combined += 1
-        size *= count + 1
-    ids, distinct = pd.factorize(combined)
-    return ids.astype(np.int32), len(distinct)
+    return _renumbered(combined, size)
+
+
+def _renumbered(codes: Indices, size: int) -> tuple[Indices, int]:
+    """Codes below `size` as 0, 1, 2 in order of first appearance: by a table if that is small, else by hashing."""
+    if size > 4 * len(codes):
+        ids, distinct = pd.factorize(codes)
+        return ids.astype(np.int32), len(distinct)
+    table = first_rows(codes, size)
+    firsts = np.sort(table[table >= 0])
+    table[codes[firsts]] = np.arange(len(firsts), dtype=np.int32)
+    return table[codes], len(firsts)
+
+
+def first_rows(ids: Indices, count: int) -> Indices:
+    """For each of `count` ids, the first row that has it, or -1."""
+    first = np.full(count, -1, dtype=np.int32)
+    first[ids[::-1]] = np.arange(len(ids), dtype=np.int32)[::-1]
+    return first
 
 
 def distinct_rows(frame: pd.DataFrame) -> tuple[Indices, Indices]:
     """For a frame of canonical text: the id of each row, and the first row of each id."""
     columns = ((column.cat.codes.to_numpy(), len(column.cat.categories)) for _, column in frame.items())
     ids, count = row_ids(columns, len(frame))
-    first = np.empty(count, dtype=np.int64)
-    first[ids[::-1]] = np.arange(len(ids))[::-1]
-    return ids, first
+    return ids, first_rows(ids, count)
 
 
 def find_name(name: str, known: Iterable[str]) -> str | None:

@@ -141,7 +141,8 @@ def summarise(pairs: Pairs, options: CompareOptions) -> MetricComparison:
     """Everything that is reported about one metric's pairs."""
     model, reference = pairs.model, pairs.reference
     overall = accuracy(pairs.predicted, pairs.measured, options.tolerance)
-    sizes = np.abs(percent_errors(pairs.predicted, pairs.measured))
+    sizes = percent_errors(pairs.predicted, pairs.measured)
+    np.abs(sizes, out=sizes)
     paired_total = float(pairs.measured.sum())
     is_amount = pairs.measured.min() > 0 and reference.unpaired_total >= 0
     return MetricComparison(
@@ -157,7 +158,7 @@ def summarise(pairs: Pairs, options: CompareOptions) -> MetricComparison:
             by_count=100 * len(pairs) / (len(pairs) + len(pairs.excluded) + len(reference.alone)),
             by_share=100 * paired_total / (paired_total + reference.unpaired_total) if is_amount else None,
         ),
-        noise=Noise(workloads=int((reference.reduced.repeats > 1).sum()), percent=pooled_noise(reference.reduced)),
+        noise=Noise(workloads=len(reference.reduced.repeated), percent=pooled_noise(reference.reduced)),
         worst=misses(pairs, largest(sizes, options.worst)),
         unmatched=Unmatched(
             only_predicted=model.run.labels(model.alone[:_EXAMPLES]),

@@ -99,32 +99,26 @@ def pair_aligned(alignment: Alignment, metric: str, matching: Matching) -> Pairs
     """Pair the two aligned runs on one metric."""
     predicted, measured = alignment.runs
     how = conversion(predicted.info, measured.info, metric, matching.clock_hz)
-    rows = alignment.rows(0), alignment.rows(1)
     reduced = [
         alignment.reduce(side, reading.metric).scaled(reading.factor)
         for side, reading in enumerate((how.predicted, how.measured))
     ]
-    shared = (rows[0] >= 0) & (rows[1] >= 0)
-    paired = (reduced[0].repeats > 0) & (reduced[1].repeats > 0) & (reduced[1].values != 0)
+    shared = (alignment.rows(0) >= 0) & (alignment.rows(1) >= 0)
+    paired = np.isfinite(reduced[0].values) & np.isfinite(reduced[1].values) & (reduced[1].values != 0)
     if not paired.any():
         raise IncomparableError(
             f"No pairs for {how.metric}: in each of the {shared.sum():,} workloads that {predicted.name!r} and "
             f"{measured.name!r} share, a result is failed or missing, or the measurement is zero. "
             "`silcorr export RUN` shows each result's status."
         )
-    ids = np.flatnonzero(paired)
-    model, reference = (
-        Side(
-            run,
-            own[ids],
-            values.take(ids),
-            own[(own >= 0) & ~shared],
-            float(np.nansum(values.values[~paired])),
-        )
-        for run, own, values in zip(alignment.runs, rows, reduced, strict=True)
-    )
-    warnings = [
-        *how.warnings,
-        *audit.check_values(how.metric, model.reduced.values, reference.reduced.values),
-    ]
-    return Pairs(how.metric, how.unit, model, reference, rows[0][shared & ~paired], how.clock_hz, warnings)
+    excluded = alignment.rows(0)[shared & ~paired]
+    model, reference = (_side(alignment, side, reduced.pop(0), shared, paired) for side in (0, 1))
+    warnings = [*how.warnings, *audit.check_values(how.metric, model.reduced.values, reference.reduced.values)]
+    return Pairs(how.metric, how.unit, model, reference, excluded, how.clock_hz, warnings)
+
+
+def _side(alignment: Alignment, side: int, reduced: Reduced, shared: np.ndarray, paired: np.ndarray) -> Side:
+    unpaired_total = float(np.nansum(reduced.values[~paired]))
+    reduced = reduced.take(paired)
+    rows = alignment.rows(side)
+    return Side(alignment.runs[side], rows[paired], reduced, rows[(rows >= 0) & ~shared], unpaired_total)

@@ -10,56 +10,70 @@ import numpy as np
 
 from silcorr.correlate.cells import Floats, Indices
 
+_CHUNK = 2**16
+
 
 def correlations(left: Floats, right: Floats) -> tuple[float | None, float | None, float | None]:
     """Pearson's r, Spearman's rho and Kendall's tau-b. They are undefined where a side is constant."""
     if len(left) < 2 or left.min() == left.max() or right.min() == right.max():
         return None, None, None
-    pearson = _pearson(left.astype(float), right.astype(float))
-    ranks = _doubled_ranks(left), _doubled_ranks(right)
-    return pearson, _pearson(ranks[0].astype(float), ranks[1].astype(float)), _kendall(*ranks)
+    ranks = [_doubled_ranks(left), _doubled_ranks(right)]
+    return _pearson(left, right), _pearson(*ranks), _kendall(ranks)
 
 
-def _pearson(left: Floats, right: Floats) -> float:
-    """Overwrites its arguments."""
-    for values in (left, right):
-        values -= values.mean()
-        values /= max(values.max(), -values.min())  # so that squares neither overflow nor vanish
-    return max(-1.0, min(1.0, float(left @ right) / math.sqrt((left @ left) * (right @ right))))
+def _pearson(left: np.ndarray, right: np.ndarray) -> float:
+    # Each side is scaled by its range, so that squares neither overflow nor vanish.
+    scales = [(values.mean(), float(values.max()) - float(values.min())) for values in (left, right)]
+    sums = np.zeros(3)
+    for start in range(0, len(left), _CHUNK):
+        x, y = (
+            (v[start : start + _CHUNK] - mean) / size for v, (mean, size) in zip((left, right), scales, strict=True)
+        )
+        sums += (x * y).sum(), (x * x).sum(), (y * y).sum()
+    return max(-1.0, min(1.0, float(sums[0] / math.sqrt(sums[1] * sums[2]))))
 
 
 def _doubled_ranks(values: Floats) -> Indices:
     """Twice each value's rank, with ties sharing their mean rank. Doubling keeps them whole."""
     order = np.argsort(values).astype(np.int32)
-    edges = _edges(values[order])
+    starts, ends = _ties(values[order])
     ranks = np.empty(len(values), dtype=np.int32)
-    ranks[order] = np.repeat(edges[:-1] + edges[1:], np.diff(edges))
+    ranks[order] = np.arange(1, 2 * len(values), 2, dtype=np.int32)
+    sizes = ends - starts
+    tied = np.arange(sizes.sum()) + np.repeat(ends - np.cumsum(sizes), sizes)
+    ranks[order[tied]] = np.repeat(starts + ends, sizes)
     return ranks
 
 
-def _edges(ordered: np.ndarray) -> Indices:
-    """Where each run of equal values starts, and where the last one ends."""
-    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]])).astype(np.int32)
+def _ties(ordered: np.ndarray) -> tuple[Indices, Indices]:
+    """Where each run of two or more equal values starts and ends."""
+    same = np.concatenate([[False], ordered[1:] == ordered[:-1], [False]])
+    changes = np.flatnonzero(same[1:] != same[:-1])
+    return changes[::2], changes[1::2] + 1
 
 
 def _tied_pairs(ordered: np.ndarray) -> int:
-    sizes = np.diff(_edges(ordered))
-    sizes = sizes[sizes > 1].astype(np.int64)
+    starts, ends = _ties(ordered)
+    sizes = ends - starts
     return int((sizes * (sizes - 1)).sum()) // 2
 
 
-def _kendall(left: Indices, right: Indices) -> float:
-    """Knight's method: once the pairs are sorted by one side, the discordant ones are the other side's inversions."""
-    packed = left.astype(np.int64) << 32
-    packed |= right
+def _kendall(ranks: list[Indices]) -> float:
+    """Knight's method: once the pairs are sorted by one side, the discordant ones are the other side's inversions.
+
+    The list is emptied, to free its memory.
+    """
+    tied_left, tied_right = (_tied_pairs(np.sort(side)) for side in ranks)
+    packed = ranks.pop(0).astype(np.int64) << 32
+    packed |= ranks.pop()
     packed.sort()
-    tied_both, tied_left, tied_right = _tied_pairs(packed), _tied_pairs(np.sort(left)), _tied_pairs(np.sort(right))
+    tied_both = _tied_pairs(packed)
     packed <<= 32
     packed |= np.arange(len(packed), dtype=np.int32)  # breaks ties in order, so that they are no inversions
     packed.sort()
     permutation = packed.astype(np.int32)
     del packed
-    pairs = len(left) * (len(left) - 1) // 2
+    pairs = len(permutation) * (len(permutation) - 1) // 2
     surplus = pairs - tied_left - tied_right + tied_both - 2 * _inversions(permutation)
     return max(-1, min(1, surplus / math.sqrt((pairs - tied_left) * (pairs - tied_right))))
 

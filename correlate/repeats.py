@@ -1,6 +1,7 @@
 """Reduces the repeats of each workload to their median and their spread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,22 +11,46 @@ from silcorr.correlate.run import USABLE, Run
 
 @dataclass(frozen=True)
 class Reduced:
-    """One metric of one run, with an entry for each workload."""
+    """One metric of one run, with an entry for each workload.
+
+    Most workloads of a large run have one result, so counts and spreads are kept only for the others.
+    """
 
     values: Floats
     """The median of the usable results; NaN where there is none."""
-    repeats: Indices
-    """How many usable results there are."""
-    spread: Floats
-    """Their sample standard deviation, in the metric's unit; NaN with fewer than two."""
+    repeated: Indices
+    """The workloads with several usable results, in order."""
+    sizes: Indices
+    """How many each of those has."""
+    deviations: Floats
+    """The sample standard deviation of each of those, in the metric's unit."""
 
-    def take(self, rows: Indices) -> "Reduced":
-        """The entries of some workloads."""
-        return Reduced(self.values[rows], self.repeats[rows], self.spread[rows])
+    @cached_property
+    def repeats(self) -> Indices:
+        """How many usable results each workload has."""
+        counts = np.isfinite(self.values).astype(np.int32)
+        counts[self.repeated] = self.sizes
+        return counts
+
+    @cached_property
+    def spread(self) -> Floats:
+        """The standard deviation of each workload's results; NaN with fewer than two."""
+        spread = np.full(len(self.values), np.nan)
+        spread[self.repeated] = self.deviations
+        return spread
+
+    def take(self, rows: np.ndarray) -> "Reduced":
+        """The entries of some workloads, given by position or by a mask."""
+        places = np.full(len(self.values), -1, dtype=np.int32)
+        places[self.repeated] = np.arange(len(self.repeated))
+        places = places[rows]
+        repeated = np.flatnonzero(places >= 0)
+        kept = places[repeated]
+        return Reduced(self.values[rows], repeated, self.sizes[kept], self.deviations[kept])
 
     def scaled(self, factor: float) -> "Reduced":
         """The same in another unit."""
-        return self if factor == 1 else Reduced(self.values * factor, self.repeats, self.spread * factor)
+        return self if factor == 1 else replace(self, values=self.values * factor, deviations=self.deviations * factor)
 
 
 def reduce_metric(run: Run, metric: str, ids: Indices | None = None, count: int | None = None) -> Reduced:
@@ -43,32 +68,33 @@ def usable_rows(run: Run, metric: str) -> np.ndarray:
 def usable_results(run: Run, metric: str) -> tuple[Indices, Floats]:
     """The workload and the value of each usable result of a metric."""
     usable = usable_rows(run, metric)
-    return run.results["workload"].to_numpy()[usable], run.results["value"].to_numpy()[usable]
+    chosen = slice(None) if usable.all() else usable
+    return run.results["workload"].to_numpy()[chosen], run.results["value"].to_numpy()[chosen]
 
 
 def reduce_groups(groups: Indices, values: Floats, count: int) -> Reduced:
-    """The median, the size and the spread of each of `count` groups of values."""
-    repeats = np.bincount(groups, minlength=count).astype(np.int32)
-    medians = np.full(count, np.nan)
+    """The median, the size and the spread of each of `count` groups of finite values."""
+    medians, counts = np.full(count, np.nan), np.zeros(count, dtype=np.int32)
     medians[groups] = values
-    repeated = np.flatnonzero(repeats > 1)
-    spread = np.full(count, np.nan)
-    if len(repeated):
-        chosen = repeats[groups] > 1
-        ordered = values[chosen][np.lexsort((values[chosen], groups[chosen]))]
-        sizes = repeats[repeated]
-        starts = np.cumsum(sizes) - sizes
-        medians[repeated] = (ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2
-        ordered -= np.repeat(medians[repeated], sizes)  # so that equal repeats have a spread of exactly zero
-        ordered -= np.repeat(np.add.reduceat(ordered, starts) / sizes, sizes)
-        spread[repeated] = np.sqrt(np.add.reduceat(ordered**2, starts) / (sizes - 1))
-    return Reduced(medians, repeats, spread)
+    np.add.at(counts, groups, np.int32(1))
+    repeated = np.flatnonzero(counts > 1)
+    sizes = counts[repeated]
+    if not len(repeated):
+        return Reduced(medians, repeated, sizes, np.empty(0))
+    chosen = (counts > 1)[groups]
+    ordered = values[chosen][np.lexsort((values[chosen], groups[chosen]))]
+    starts = np.cumsum(sizes) - sizes
+    medians[repeated] = (ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2
+    ordered = ordered - np.repeat(medians[repeated], sizes)  # so that equal repeats have a spread of exactly zero
+    ordered -= np.repeat(np.add.reduceat(ordered, starts) / sizes, sizes)
+    return Reduced(medians, repeated, sizes, np.sqrt(np.add.reduceat(ordered**2, starts) / (sizes - 1)))
 
 
 def pooled_noise(reduced: Reduced) -> float | None:
     """The standard deviation of one result, in percent, pooled over the workloads that have repeats."""
-    repeated = (reduced.repeats > 1) & (reduced.values != 0)
-    if not repeated.any():
+    medians = reduced.values[reduced.repeated]
+    known = medians != 0
+    if not known.any():
         return None
-    variances = (reduced.spread[repeated] / reduced.values[repeated]) ** 2
-    return float(100 * np.sqrt(np.average(variances, weights=reduced.repeats[repeated] - 1)))
+    variances = (reduced.deviations[known] / medians[known]) ** 2
+    return float(100 * np.sqrt(np.average(variances, weights=reduced.sizes[known] - 1)))

@@ -91,9 +91,7 @@ def _describe(run: Run, check: _Check, outcome: Outcome) -> str:
 
 
 def _first_results(run: Run) -> Indices:
-    first = np.zeros(len(run.workloads), dtype=np.int64)
-    first[run.results["workload"].to_numpy()[::-1]] = np.arange(len(run.results))[::-1]
-    return first
+    return cells.first_rows(run.results["workload"].to_numpy(), len(run.workloads))
 
 
 def _key_checks(run: Run) -> list[_Check]:

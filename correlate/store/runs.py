@@ -5,13 +5,23 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from silcorr.correlate.cells import coded
 from silcorr.correlate.errors import ConflictError
 from silcorr.correlate.identity import what_differs
-from silcorr.correlate.run import RESULT_COLUMNS, Run, RunInfo
+from silcorr.correlate.run import STATUS, Run, RunInfo
 from silcorr.correlate.store.database import now
 
-_BATCH_ROWS = 250_000
+_BATCH_ROWS = 120_000
 _CORE_COLUMNS = ("workload", "metric", "value", "status")
+# How each column of results is fetched: as a number, with NaN for null.
+_AS_NUMBER = {
+    "workload": ("workload", "int32"),
+    "metric": ("code", "int32"),
+    "status": ("enum_code(status)", "int8"),
+    "condition": ("condition", "int32"),
+    "in_domain": ("in_domain::INTEGER", "float32"),
+    **{name: (name, "float64") for name in ("value", "file", "line", "low", "high")},
+}
 
 
 def save_run(connection: DuckDBPyConnection, run: Run) -> bool:
@@ -41,13 +51,15 @@ def load_run(connection: DuckDBPyConnection, run_id: int, *, provenance: bool = 
     columns = [*_CORE_COLUMNS, *(("file", "line") if provenance else ())]
     columns += ["condition"] if info.conditions else []
     columns += ["low", "high", "in_domain"] if info.correction else []
-    frame = _load_results(connection, run_id, columns, list(info.metrics))
+    frame = _load_results(connection, run_id, columns, list(info.metrics), results)
     sets = int(frame["condition"].max()) + 1 if info.conditions and results else 0
+    described = _load_cells(connection, run_id, "kind <> 'condition'", info.key + info.features, workloads)
+    pa.default_memory_pool().release_unused()
     return Run(
         info=info,
-        workloads=_load_cells(connection, run_id, ("key", "feature"), info.key + info.features, workloads),
+        workloads=described,
         results=frame,
-        conditions=_load_cells(connection, run_id, ("condition",), info.conditions, sets),
+        conditions=_load_cells(connection, run_id, "kind = 'condition'", info.conditions, sets),
     )
 
 
@@ -107,26 +119,40 @@ def _insert(connection: DuckDBPyConnection, table: str, rows: pa.Table, run_id: 
     connection.unregister("incoming")
 
 
-def _load_results(connection: DuckDBPyConnection, run_id: int, columns: list[str], metrics: list[str]) -> pd.DataFrame:
-    query = f"SELECT {', '.join(columns)} FROM store.results WHERE run_id = ? ORDER BY position"
-    parts = []
-    for batch in connection.sql(query, params=[run_id]).to_arrow_reader(_BATCH_ROWS):
-        part = batch.to_pandas(strings_to_categorical=True)
-        part["metric"] = part["metric"].cat.set_categories(metrics)
-        parts.append(part.astype({name: RESULT_COLUMNS[name] for name in columns}))
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
-
-
-def _load_cells(
-    connection: DuckDBPyConnection, run_id: int, kinds: tuple[str, ...], names: list[str], rows: int
+def _load_results(
+    connection: DuckDBPyConnection, run_id: int, columns: list[str], metrics: list[str], rows: int
 ) -> pd.DataFrame:
-    query = "SELECT position, value FROM store.cells WHERE run_id = ? AND kind IN ? AND name = ?"
+    """Batches are written straight into arrays of the final size, so that no second copy of the run is held."""
+    selected = ", ".join(_AS_NUMBER[name][0] for name in columns)
+    arrays = {name: np.empty(rows, dtype=_AS_NUMBER[name][1]) for name in columns}
+    query = f"""
+        SELECT position, {selected} FROM store.results
+        JOIN (SELECT unnest($metrics) AS metric, unnest(range(len($metrics)))::INTEGER AS code) USING (metric)
+        WHERE run_id = $run
+    """
+    for batch in connection.sql(query, params={"run": run_id, "metrics": metrics}).to_arrow_reader(_BATCH_ROWS):
+        positions = batch[0].to_numpy()
+        for array, column in zip(arrays.values(), batch.columns[1:], strict=True):
+            array[positions] = column.to_numpy(zero_copy_only=False)
+    arrays["metric"] = coded(arrays["metric"], pd.Index(metrics, dtype="str"))
+    arrays["status"] = coded(arrays["status"], STATUS.categories)
+    return pd.DataFrame(arrays, copy=False)
+
+
+def _load_cells(connection: DuckDBPyConnection, run_id: int, kinds: str, names: list[str], rows: int) -> pd.DataFrame:
+    query = f"SELECT position, value FROM store.cells WHERE run_id = ? AND {kinds} AND name = ?"
     columns = {}
     for name in names:
-        cells = connection.sql(query, params=[run_id, list(kinds), name]).to_arrow_table()
-        encoded = cells["value"].dictionary_encode().combine_chunks()
-        codes = np.full(rows, -1, dtype=np.int32)
-        codes[cells["position"].to_numpy()] = encoded.indices.to_numpy()
-        categories = pd.Index(encoded.dictionary.to_pandas(), dtype="str")
-        columns[name] = pd.Categorical.from_codes(codes, categories, validate=False)
-    return pd.DataFrame(columns)
+        # Each batch is reduced to its distinct values at once, and those are merged at the end.
+        codes, values, count = np.full(rows, -1, dtype=np.int32), [], 0
+        for batch in connection.sql(query, params=[run_id, name]).to_arrow_reader(_BATCH_ROWS):
+            encoded = batch["value"].dictionary_encode()
+            codes[batch["position"].to_numpy()] = encoded.indices.to_numpy() + count
+            values.append(encoded.dictionary.cast(pa.large_string()))
+            count += len(encoded.dictionary)
+        distinct = pd.Index(pa.chunked_array(values, pa.large_string()), dtype="str")
+        if len(values) > 1 and len(names) > 1:  # a lone column is distinct, as the rows are
+            merged, distinct = pd.factorize(distinct)
+            codes = np.append(merged, -1).astype(np.int32)[codes]
+        columns[name] = coded(codes, distinct)
+    return pd.DataFrame(columns, copy=False)

@@ -1,6 +1,7 @@
 """What all charts share."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import altair as alt
 
@@ -15,6 +16,6 @@ def chart(rows: Iterable[Record | Mapping[str, object]]) -> alt.Chart:
     return alt.Chart({"values": values})
 
 
-def zero_rule() -> alt.Chart:
+def zero_rule() -> Any:
     """A dashed line at zero. Encode its field `zero` on either axis."""
     return chart([{"zero": 0}]).mark_rule(color=GREY, strokeDash=[4, 3])
