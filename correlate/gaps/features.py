@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate import cells
+from silcorr.correlate.commensurable import Reading, conversion
 from silcorr.correlate.corrections.correction import FitOptions
 from silcorr.correlate.corrections.screening import Screening
 from silcorr.correlate.corrections.terms import PREDICTED
@@ -28,7 +29,10 @@ class FeatureChoice(Record):
         """The inputs of `run`, which has the workloads of the pairs' predicted run, screened as for a correction."""
         options = FitOptions(name="features", ignore=self.ignore, keep=self.keep, features=self.derived)
         usable = (pairs.predicted > 0) & (pairs.measured > 0)
-        return Screening(run, pairs.metric, pairs.model.rows[usable], pairs.measured[usable], options)
+        reading = predicted_reading(pairs)
+        return Screening(
+            run, reading.metric, pairs.model.rows[usable], pairs.measured[usable] / reading.factor, options
+        )
 
     def names(self, screening: Screening, run: Run) -> list[str]:
         """The chosen features. The prediction and the run's other metrics are among them only if they are named."""
@@ -40,6 +44,11 @@ class FeatureChoice(Record):
         if leak := next((name for name in chosen if dropped.get(name) == "leak"), None):
             raise InputError(f"{leak!r} leaks the measurement. If it is known before measuring, add --keep {leak}.")
         return [name for name in dict.fromkeys(chosen) if name not in dropped]
+
+
+def predicted_reading(pairs: Pairs) -> Reading:
+    """The predicted run's own metric, which is another than the pairs' where a clock converted it."""
+    return conversion(pairs.model.run.info, pairs.reference.run.info, pairs.metric, pairs.clock_hz).predicted
 
 
 def describing_features(pairs: Pairs, choice: FeatureChoice) -> tuple[pd.DataFrame, list[str]]:

@@ -11,7 +11,7 @@ from silcorr.correlate.gaps.counters import Counters
 from silcorr.correlate.gaps.results import Confirmation, Fix, Gap, GapOptions, Sawtooth, Shape, Worklist
 from silcorr.correlate.gaps.rules import EVERYWHERE, Rule
 from silcorr.correlate.gaps.study import Study, study
-from silcorr.correlate.gaps.terms import Sample
+from silcorr.correlate.gaps.terms import Sample, Term, fit, loss
 from silcorr.correlate.identity import differences
 from silcorr.correlate.pairing import Pairs, pair
 from silcorr.correlate.run import Run
@@ -82,7 +82,7 @@ def _gap(found: Study, ranked: list[Rule], recoverable: float, counters: Counter
         recoverable=recoverable,
         recoverable_alone=_recoverable(sample, rule, pairs.predicted),
         mape_left=mape(found.mended(ranked), sample.measured),
-        shape=_shape(rule, fix),
+        shape=_shape(found, rule, fix),
         fix=fix,
         confirmation=Confirmation(pairs=len(held_out), bias=errors[held_out].mean(), p_value=found.p_values[rule]),
         counter=counters.suspect(inside, errors if rule == EVERYWHERE else effect),
@@ -119,11 +119,15 @@ def _fix(found: Study, rule: Rule) -> Fix:
     )
 
 
-def _shape(rule: Rule, fix: Fix) -> Shape:
-    """The most telling part of a fix. Nearly every one also changes the slope a little."""
+def _shape(found: Study, rule: Rule, fix: Fix) -> Shape:
+    """A period if there is one. Of a slope and a fixed cost together, the one that would mend more alone."""
     if fix.sawteeth or any("multiple" in condition.test for condition in rule.conditions):
         return "periodic"
-    return "wrong_slope" if fix.fixed_cost is None else "fixed_cost"
+    if fix.fixed_cost is None or fix.slope is None:
+        return "wrong_slope" if fix.fixed_cost is None else "fixed_cost"
+    sample, others = found.sample.take(found.fitted_on), found.fit.outside(rule)
+    fixed, slope = (fit(sample, [*others.terms, term], others) for term in (Term(rule, "fixed"), Term(rule)))
+    return "fixed_cost" if loss(fixed.residuals(sample)) < loss(slope.residuals(sample)) else "wrong_slope"
 
 
 def _examples(pairs: Pairs, rows: Indices, too_high: bool) -> Indices:

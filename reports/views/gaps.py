@@ -115,10 +115,12 @@ def _interval(gap: Gap) -> str:
 def _details(worklist: Worklist, gap: Gap) -> list[Block]:
     held_out = gap.confirmation
     p_value = "p < 0.001" if held_out.p_value < 0.001 else f"p = {held_out.p_value:.3f}"
-    excess = f", and would be {percent(gap.excess, signed=True, digits=1)} with the other gaps mended"
+    excess = ""
+    if abs(gap.excess - gap.bias) >= 0.1:
+        excess = f", and would be {percent(gap.excess, signed=True, digits=1)} with the other gaps mended"
     found = [
         f"Bias in {counted(gap.pairs, 'pair')} is {percent(gap.bias, signed=True, digits=1)} ({_interval(gap)})"
-        f"{excess if worklist.gaps[1:] else ''}. Recoverable: {gap.recoverable:,.2f} points of the overall MAPE.",
+        f"{excess}. Recoverable: {gap.recoverable:,.2f} points of the overall MAPE.",
         _fix(worklist, gap),
         *_suspect(gap),
         f"Confirmed on {counted(held_out.pairs, 'pair')} that the search did not see: "

@@ -1,0 +1,67 @@
+"""Views of a plan for the next measurements."""
+
+from silcorr.correlate.sampling.plan import Plan
+from silcorr.correlate.sampling.regions import Span
+from silcorr.reports.document import Block, Bullets, Document, Paragraph, Table, Verdict
+from silcorr.reports.formatting import counted, number, percent
+from silcorr.reports.views.provenance import provenance
+
+
+def summary(plan: Plan) -> list[Block]:
+    """What to measure, where nothing is measured, and what is."""
+    return [_verdict(plan), *_suggestions(plan), *_regions(plan), *_spans(plan)]
+
+
+def document(plan: Plan) -> Document:
+    """The plan as a page of its own."""
+    runs = provenance({"Predicted": plan.predicted, "Measured": plan.measured})
+    blocks = [Bullets(plan.warnings, warning=True), *summary(plan), *runs]
+    return Document(f"What to measure next for {plan.predicted.name}", blocks)
+
+
+def _verdict(plan: Plan) -> Verdict:
+    if not plan.candidates:
+        return Verdict(
+            f"No candidate is left to rank beyond the {counted(plan.pairs, 'pair')}. "
+            "Predict more workloads, or list some with --candidates."
+        )
+    spent = f", for {number(plan.spent)} of the budget of {number(plan.budget)}" if plan.cost else ""
+    return Verdict(
+        f"Measure {len(plan.suggestions):,} of the {counted(plan.candidates, 'candidate')}{spent}. That should remove "
+        f"{percent(plan.gain, digits=0)} of the variance left in the candidates' errors after "
+        f"{counted(plan.pairs, 'pair')}."
+    )
+
+
+def _suggestions(plan: Plan) -> list[Block]:
+    rows = [
+        (str(rank), each.workload, percent(each.gain, digits=1), *([number(each.cost)] if plan.cost else []))
+        for rank, each in enumerate(plan.suggestions, 1)
+    ]
+    columns = ("#", "Workload", "Variance removed", *(["Cost"] if plan.cost else []))
+    return [Table(columns, rows, "rlrr", "Measure next")] if rows else []
+
+
+def _regions(plan: Plan) -> list[Block]:
+    if not plan.unmeasured:
+        return [Paragraph("No large region without measurements was found.")]
+    rows = [
+        (region.rule, percent(region.share, digits=1) + (f" ({region.candidates:,})" if region.candidates else ""))
+        for region in plan.unmeasured
+    ]
+    share = "Of the candidates" if plan.candidates else "Of the combinations of measured values"
+    return [Table(("Rule", share), rows, title="Regions with no measurements")]
+
+
+def _spans(plan: Plan) -> list[Block]:
+    rows = [
+        (span.feature, f"{span.values:,}", _extent(span), " to ".join(map(number, span.hole or ())))
+        for span in plan.spans
+    ]
+    return [Table(("Feature", "Values", "Measured", "Widest hole"), rows, "lrll", "Measured so far")] if rows else []
+
+
+def _extent(span: Span) -> str:
+    if span.low is not None:
+        return f"{number(span.low)} to {number(span.high)}"
+    return ", ".join(span.levels) + (", ..." if span.values > len(span.levels) else "")
