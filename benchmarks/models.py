@@ -1,6 +1,6 @@
 """The accuracy and the speed of the analytical models: python -m benchmarks.models [accuracy] [fit] [speed] [devices]
 
-`accuracy` and `speed` run by default. `fit` adds a correction on top, and `devices` calibrates the built-in files again.
+`accuracy` and `speed` run by default. `fit` adds a correction on top, and `devices` rewrites the built-in files.
 """
 
 import sys
@@ -24,6 +24,7 @@ from silcorr.workspace.models import read_device, write_device
 
 _SWEEPS = ("ksweep_high", "ksweep_low", "m_sweep")
 _CDNA_GEMM = ["launch", "overlap_order", "load_bandwidth", "store_bandwidth", "gemm_bytes_in_flight"]
+_CDNA_FP8 = ["efficiency_fp8", "stride_loss"]
 _CDNA_MEMORY = ["l1_usable", "l2_usable", "l3_usable", "cache_decay", "loop_latency", "bytes_in_flight"]
 _CDNA_RATES = ["l1_bandwidth", "l2_bandwidth", "l3_bandwidth", "dram_efficiency"]
 
@@ -170,9 +171,14 @@ def calibrate_built_ins(bench: Bench) -> None:
     )
     start = carried(uncalibrated("mi300x"), mi300a, _CDNA_MEMORY)
     found["mi300x"] = mi300x = fitted(
-        "wavefront", "aiter FP8", gpu_data.aiter(), start, parameter=[*_CDNA_GEMM, "efficiency_fp8"]
+        "wavefront",
+        "aiter FP8",
+        gpu_data.aiter(),
+        start,
+        parameter=[*_CDNA_GEMM, *_CDNA_FP8],
+        overrides={"efficiency_fp8": 0.31},
     )
-    found["mi300a"] = carried(mi300a, mi300x, [*_CDNA_GEMM, "efficiency_fp8"])
+    found["mi300a"] = carried(mi300a, mi300x, _CDNA_GEMM + _CDNA_FP8)
     memory["parameter"] = [name for name in memory["parameter"] if not name.startswith("l3")]
     start = carried(uncalibrated("mi250x"), mi300x, _CDNA_GEMM)
     found["mi250x"] = fitted("wavefront", "the MI210 scale kernel", gpu_data.scale_kernel("mi210"), start, **memory)

@@ -1,25 +1,27 @@
-"""What the GPU models share: sorting the workloads by kind, host copies, energy, and range flags."""
+"""What the GPU models share: host copies, energy, the bottleneck, and range flags."""
 
 from abc import abstractmethod
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from silcorr.correlate.cells import Floats, Indices
+from silcorr.correlate.cells import Floats
 from silcorr.hw.devices.device import Device
-from silcorr.hw.devices.dtypes import DTYPES
 from silcorr.hw.models.kernels import Kernels, Kind, read_kernels
 from silcorr.hw.models.machine import Machine
 from silcorr.hw.models.protocol import Model, Prediction
 
 INSIDE = "inside"
-_VALIDITY = (INSIDE, "irregular", "exceeds-memory", "launch-dominated")
-_ENERGY = ("energy_per_flop", "energy_per_byte", "static_power")
-_CHUNK = 4096  # workloads at a time, so that a model's temporaries stay in the processor's cache
+TILE_CODE = 2**20
+"""The descriptor `tile` is its rows times this, plus its columns, until it is turned into text."""
+
+_VALIDITY = (INSIDE, "launch-dominated", "exceeds-memory", "irregular")
+_ENERGY = {"flops": "energy_per_flop", "bytes": "energy_per_byte", "time": "static_power"}
+_METRICS = ("time", "throughput", "bandwidth", "energy")
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,8 @@ class Timing:
     """The time of some workloads, how long each stage is busy, and numbers that describe their schedule."""
 
     time: Floats
-    stages: dict[str, Floats | float]
-    descriptors: dict[str, Floats] = field(default_factory=dict)
+    stages: Mapping[str, Floats | float]
+    descriptors: Mapping[str, Floats | float] = field(default_factory=dict)
 
 
 Timer = Callable[[Kernels, Machine], Timing]
@@ -45,90 +47,93 @@ class KernelModel(Model):
 
     def predict(self, workloads: pd.DataFrame, device: Device, version: str) -> Prediction:
         """Predict time, throughput, bandwidth and, where the device gives its costs, energy."""
-        kernels, warnings = read_kernels(workloads)
-        machine = Machine(device, self.parameters)
-        gemm, counted = self.timers(version)
-        timers = {Kind.GEMM: gemm, Kind.COUNTED: counted, Kind.H2D: _copy, Kind.D2H: _copy}
-        time, floor = np.full(len(kernels), np.nan), np.full(len(kernels), np.nan)
-        stages = {name: np.zeros(len(kernels)) for name in (*self.stages, "host")}
-        descriptors: dict[str, Floats] = defaultdict(lambda: np.full(len(kernels), np.nan))
-        for kind, rows in _chunks(kernels.kind):
-            chunk = kernels.take(rows)
-            timing = timers[kind](chunk, machine)
-            time[rows], floor[rows] = timing.time, machine.floor(chunk)
+        chunks, warnings = read_kernels(workloads)
+        machine, count = Machine(device, self.parameters), len(workloads)
+        timers = dict(zip((Kind.GEMM, Kind.COUNTED), self.timers(version), strict=True))
+        stages: dict[str, Floats] = defaultdict(
+            lambda: np.zeros(count), {name: np.zeros(count) for name in self.stages}
+        )
+        columns: dict[str, Floats] = defaultdict(lambda: np.full(count, np.nan), time=np.full(count, np.nan))
+        codes = {name: np.full(count, -1, dtype=np.int8) for name in ("bottleneck", "validity")}
+        stage_names, unpredicted = [*self.stages, "host"], Counter[str]()
+        for kernels in chunks:
+            if kernels["flops"].any() and machine.peak_name(kernels) not in machine:
+                unpredicted[f"the device states no {machine.peak_name(kernels)}"] += len(kernels)
+                continue
+            timing = _with_syncs(kernels, machine, timers.get(kernels.kind, _copy)(kernels, machine))
+            failed = np.isnan(timing.time)
+            unpredicted["they hold no work, or do not fit on a core"] += int(failed.sum())
             for name, busy in timing.stages.items():
-                stages[name][rows] = busy
-            for name, values in timing.descriptors.items():
-                descriptors[name][rows] = values
-        syncs = kernels["syncs"] * machine["sync_latency"]
-        time += syncs
-        stages["host"] += syncs
-        time[~np.isfinite(time) | (time <= 0)] = np.nan
-        if not (stages["host"] > 0).any():
-            del stages["host"]
-        metrics = {"time": time, "throughput": kernels["flops"] / time, "bandwidth": kernels["bytes"] / time}
-        costs = [name for name in _ENERGY if name in machine]
-        if len(costs) == len(_ENERGY):
-            work = (kernels["flops"], kernels["bytes"], time)
-            metrics["energy"] = np.asarray(sum(machine[name] * each for name, each in zip(_ENERGY, work, strict=True)))
-        elif costs:
-            warnings.append(f"Energy is not predicted: the device must state all of {', '.join(_ENERGY)}.")
+                stages[name][kernels.rows] = busy
+            for name, values in {**_metrics(kernels, machine, timing.time), **timing.descriptors}.items():
+                columns[name][kernels.rows] = np.where(failed, np.nan, values) if failed.any() else values
+            codes["bottleneck"][kernels.rows] = np.where(failed, -1, _busiest(timing, stage_names))
+            codes["validity"][kernels.rows] = np.where(failed, -1, _validity(kernels, machine, timing))
+        warnings += [
+            f"{lost:,} workloads have no prediction, because {why}." for why, lost in unpredicted.items() if lost
+        ]
+        if 0 < sum(cost in machine for cost in _ENERGY.values()) < len(_ENERGY):
+            warnings.append(f"Energy is not predicted: the device must state all of {', '.join(_ENERGY.values())}.")
         return Prediction(
-            metrics=metrics,
-            stages=stages,
-            features=_features(kernels, machine, time, stages, descriptors),
+            metrics={name: columns.pop(name) for name in _METRICS if name in columns},
+            floor=columns.pop("floor", None),
+            stages=dict(stages),
+            features={
+                "bottleneck": pd.Categorical.from_codes(codes["bottleneck"], stage_names),
+                "validity": pd.Categorical.from_codes(codes["validity"], _VALIDITY),
+                **_descriptors(columns),
+            },
             units={"throughput": "FLOP/s", "bandwidth": "B/s"},
-            floor=floor,
-            warnings=[*warnings, *_unsupported(kernels, machine, time), *machine.warnings()],
+            warnings=warnings + machine.warnings(),
         )
 
 
-def _chunks(kinds: Indices) -> Iterator[tuple[Kind, Indices | slice]]:
-    for kind in list(Kind)[1:]:
-        rows = np.flatnonzero(kinds == kind)
-        for start in range(0, len(rows), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            yield kind, part if len(rows) == len(kinds) else rows[part]
-
-
 def _copy(copies: Kernels, machine: Machine) -> Timing:
-    rate = np.where(copies.kind == Kind.H2D, machine["h2d_bandwidth"], machine["d2h_bandwidth"])
-    time = copies["bytes"] / rate + machine["copy_latency"]
+    time = copies["bytes"] / machine[f"{copies.kind.name.lower()}_bandwidth"] + machine["copy_latency"]
     return Timing(time, {"host": time})
 
 
-def _features(
-    kernels: Kernels, machine: Machine, time: Floats, stages: dict[str, Floats], descriptors: dict[str, Floats]
-) -> dict[str, ArrayLike]:
-    unpredicted = np.isnan(time)
-    busiest, longest = np.zeros(len(time), dtype=np.int8), np.zeros(len(time))
-    for position, busy in enumerate(stages.values()):
-        busiest[busy > longest] = position
-        np.fmax(longest, busy, out=longest)
-    outside = [
-        kernels["irregular"] > 0,
-        kernels["working_set"] > machine.device.get("dram_capacity", np.inf),
-        (kernels.kind >= Kind.GEMM) & (time - stages.get("launch", 0) <= machine.device["launch"]),
-    ]
-    labels = {"bottleneck": (busiest, list(stages)), "validity": (np.select(outside, [1, 2, 3]), list(_VALIDITY))}
-    if "tile_m" in descriptors:
-        codes, sides = pd.factorize(descriptors.pop("tile_m") * 2**20 + descriptors.pop("tile_n"))
-        if "tile_m" not in kernels:
-            labels["tile"] = codes, [f"{side // 2**20:.0f}x{side % 2**20:.0f}" for side in sides]
-    return {
-        **{name: pd.Categorical.from_codes(np.where(unpredicted, -1, c), text) for name, (c, text) in labels.items()},
-        **{name: np.where(unpredicted, np.nan, values) for name, values in descriptors.items()},
-    }
+def _with_syncs(kernels: Kernels, machine: Machine, timing: Timing) -> Timing:
+    """The timing with the waits for the host, and NaN for a time that is none or endless."""
+    time, stages = np.where((timing.time > 0) & (timing.time < np.inf), timing.time, np.nan), dict(timing.stages)
+    if kernels["syncs"].any():
+        waiting = kernels["syncs"] * machine["sync_latency"]
+        time, stages["host"] = time + waiting, stages.get("host", 0) + waiting
+    return Timing(time, stages, timing.descriptors)
 
 
-def _unsupported(kernels: Kernels, machine: Machine, time: Floats) -> list[str]:
-    """Why workloads that were read well have no prediction."""
-    lost = kernels.take(np.flatnonzero(np.isnan(time) & (kernels.kind != Kind.INVALID)))
-    lacking = np.isnan(machine.peak(lost))
-    warnings = [
-        f"{count:,} workloads have no prediction, because the device states no peak_{DTYPES[position].name}."
-        for position, count in zip(*np.unique(lost.dtype[lacking], return_counts=True), strict=True)
-    ]
-    if count := np.count_nonzero(~lacking):
-        warnings.append(f"{count:,} workloads have no prediction, because they hold no work or do not fit on a core.")
-    return warnings
+def _metrics(kernels: Kernels, machine: Machine, time: Floats) -> dict[str, Floats]:
+    work = {"flops": kernels["flops"], "bytes": kernels["bytes"], "time": time}
+    found = {"time": time, "throughput": work["flops"] / time, "bandwidth": work["bytes"] / time}
+    if all(cost in machine for cost in _ENERGY.values()):
+        found["energy"] = np.sum([machine[cost] * work[name] for name, cost in _ENERGY.items()], axis=0)
+    return found | {"floor": machine.floor(kernels)}
+
+
+def _busiest(timing: Timing, names: list[str]) -> np.ndarray:
+    busiest, longest = np.zeros(len(timing.time), dtype=np.int8), np.zeros(len(timing.time))
+    for name, busy in timing.stages.items():
+        busiest += (busy > longest) * (np.int8(names.index(name)) - busiest)
+        np.maximum(longest, busy, out=longest)
+    return busiest
+
+
+def _validity(kernels: Kernels, machine: Machine, timing: Timing) -> np.ndarray:
+    """A position in _VALIDITY: the last reason that holds."""
+    if kernels.kind not in (Kind.GEMM, Kind.COUNTED):
+        return np.zeros(len(kernels), dtype=np.int8)
+    work = timing.time - timing.stages.get("launch", 0) - timing.stages.get("host", 0)
+    validity = (work <= machine.device["launch"]).astype(np.int8)
+    validity[kernels["working_set"] > machine.device.get("dram_capacity", np.inf)] = 2
+    if "irregular" in kernels:
+        validity[kernels["irregular"] > 0] = 3
+    return validity
+
+
+def _descriptors(columns: dict[str, Floats]) -> dict[str, ArrayLike]:
+    """The descriptors, with the tile's code as text."""
+    if "tile" not in columns:
+        return dict(columns)
+    codes, tiles = pd.factorize(columns["tile"])
+    labels = ["{:.0f}x{:.0f}".format(*divmod(tile, TILE_CODE)) for tile in tiles]
+    return {**columns, "tile": pd.Categorical.from_codes(codes, labels)}

@@ -185,8 +185,7 @@ def _fit(
         ratios = setup.on(trial).predict(frame).metrics[metric] / measured
         return np.asarray(np.log(np.nan_to_num(ratios, nan=1e9).clip(1e-9, 1e9)))
 
-    low, high = np.array([(parameter.low, parameter.high) for parameter in start], dtype=float).reshape(-1, 2).T
-    estimates = estimate(residuals, np.clip(list(start.values()), low, high), low, high, groups) if start else []
+    estimates = estimate(residuals, start, groups) if start else []
     if not any(each.has_effect for each in estimates):
         raise InputError(
             f"There is nothing to fit: in {setup.model} {setup.version}, the {metric} of these workloads does "

@@ -1,14 +1,15 @@
 """Bounded, robust least squares for a model's parameters, with their uncertainty."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from silcorr.correlate.cells import Floats, Indices
+from silcorr.hw.devices.device import Parameter
 
 _KNEE = 0.03  # errors beyond 3% count by their size and not its square, as they do in the MAPE
-_PULL = 0.01  # toward the old values: far less than one measurement, so it only settles what the data leaves open
+_PULL = 3e-4  # toward the old values: to move one by a factor of e must gain 0.03 points of MAPE
 _STEP = 0.01  # of the differences that give the slopes: wide enough to average over the kinks of max and ceil
 _ALIKE = 1e4  # a variance inflation beyond which other parameters can stand in for this one
 
@@ -27,15 +28,19 @@ class Estimate:
     on_bound: bool = False
 
 
-def estimate(residuals: Residuals, start: Floats, low: Floats, high: Floats, groups: Indices) -> list[Estimate]:
-    """The values that bring the residuals, which are log ratios, nearest to zero.
+def estimate(residuals: Residuals, parameters: Mapping[Parameter, float], groups: Indices) -> list[Estimate]:
+    """The values that bring the residuals, which are log ratios, nearest to zero, from each parameter's old one.
 
     The search is in asinh(value / scale), which is linear near zero and logarithmic beyond the scale, so that a rate
     and a latency move alike. Rows of one group need not be independent.
     """
     from scipy.optimize import least_squares
 
-    scale = np.where(start != 0, np.abs(start) / 10, np.where(np.isfinite(high), high / 1e4, 1))
+    low, high = np.array([(parameter.low, parameter.high) for parameter in parameters], dtype=float).T
+    start = np.clip(list(parameters.values()), low, high)
+    scale = (
+        np.abs([old or p.default or min(p.high / 1e3, 1) or 1 for p, old in zip(parameters, start, strict=True)]) / 10
+    )
     origin, lower, upper = (np.arcsinh(values / scale) for values in (start, low, high))
 
     def at(point: Floats) -> Floats:
@@ -55,10 +60,11 @@ def estimate(residuals: Residuals, start: Floats, low: Floats, high: Floats, gro
         point[free] = values
         return point
 
+    pull = _PULL * len(groups)
     solution = least_squares(
-        lambda values: np.concatenate([at(placed(values)), _PULL * (values - origin[free])]),
+        lambda values: np.concatenate([at(placed(values)), pull * (values - origin[free])]),
         origin[free],
-        jac=lambda values: np.vstack([slopes(placed(values), _STEP / 10, free), _PULL * np.eye(len(free))]),
+        diff_step=1e-4,
         bounds=(lower[free], upper[free]),
         loss="soft_l1",
         f_scale=_KNEE,

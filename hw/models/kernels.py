@@ -1,7 +1,7 @@
 """Workloads as the GPU models see them: GEMMs, kernels described by their counts, and host copies."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -10,25 +10,27 @@ import pandas as pd
 
 from silcorr.correlate.cells import Floats, Indices, find_name
 from silcorr.correlate.errors import InputError, NotFoundError, listed, quoted
-from silcorr.hw.devices.dtypes import DTYPES, find_dtype
+from silcorr.hw.devices.dtypes import DTYPES, Dtype, find_dtype
 from silcorr.hw.models.columns import choices, dtype_column, numbers, words
 
-_FLOAT32 = DTYPES.index(find_dtype("float32"))
-_YES_OR_NO = dict.fromkeys(("yes", "true", "1"), 1) | dict.fromkeys(("no", "false", "0"), 0)
-_LARGEST = 1e30  # of any count, so that products of three stay finite
+_DEFAULTS = {
+    **dict.fromkeys(("m", "n", "k", "flops", "bytes", "working_set"), np.nan),
+    "batch_count": 1,
+    "compression_ratio": 1,
+    "syncs": 0,
+}
 _OPTIONAL = ("threads", "workgroup_size", "vgprs", "lds", "occupancy")
+_YES_OR_NO = dict.fromkeys(("yes", "true", "1"), 1) | dict.fromkeys(("no", "false", "0"), 0)
+_LARGEST = 1e30  # of any count, so that products of them stay finite
+_CHUNK = 16_384  # workloads at a time, so that a model's temporaries stay in the processor's cache
 
-INPUTS = (
-    *("m", "n", "k", "dtype", "batch_count", "tile", "flops", "bytes", "working_set", "compression_ratio"),
-    *("copy", "syncs", "irregular", *_OPTIONAL),
-)
+INPUTS = (*_DEFAULTS, *_OPTIONAL, "dtype", "tile", "copy", "irregular")
 """The features that the GPU models read."""
 
 
 class Kind(IntEnum):
     """What a workload is."""
 
-    INVALID = 0
     H2D = 1
     D2H = 2
     GEMM = 3
@@ -37,11 +39,12 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Kernels:
-    """Columns with an entry for each workload. `columns` holds NaN where a workload does not state a value."""
+    """Some workloads of one kind and one dtype. A column holds NaN where a workload does not state a value."""
 
-    kind: Indices
-    dtype: Indices
-    """A position in DTYPES."""
+    kind: Kind
+    dtype: Dtype
+    rows: Indices | slice
+    """Where they are among all the workloads."""
     columns: Mapping[str, Floats]
 
     def __getitem__(self, name: str) -> Floats:
@@ -51,75 +54,68 @@ class Kernels:
         return name in self.columns
 
     def __len__(self) -> int:
-        return len(self.kind)
+        return len(self["bytes"])
 
     def stated(self, name: str, default: Floats | float) -> Floats:
         """An optional column, with the default where a workload does not state it."""
         column = self.columns.get(name, np.full(len(self), np.nan))
         return np.where(np.isnan(column), default, column)
 
-    def take(self, rows: Indices | slice) -> "Kernels":
-        """Some of the workloads."""
-        return Kernels(self.kind[rows], self.dtype[rows], {name: c[rows] for name, c in self.columns.items()})
+
+def read_kernels(workloads: pd.DataFrame) -> tuple[Iterator[Kernels], list[str]]:
+    """The workloads in chunks, and warnings of those that are left out because no model can take them."""
+    columns = {name: numbers(workloads, name, default) for name, default in _DEFAULTS.items()}
+    columns |= {name: numbers(workloads, name) for name in _OPTIONAL if find_name(name, workloads)}
+    columns |= _tiles(workloads)
+    if find_name("irregular", workloads):
+        columns["irregular"] = choices(workloads, "irregular", _YES_OR_NO).astype(float)
+    kinds, possible = _kinds(workloads, columns)
+    dtypes, warnings = _dtypes(workloads, kinds)
+    if count := np.count_nonzero(~possible):
+        warnings.append(
+            f"{count:,} workloads have no prediction, because a size or count is absent or impossible. "
+            f"The first has {_describe(workloads.iloc[int(possible.argmin())])}."
+        )
+    return _chunks((kinds * len(DTYPES) + dtypes) * (possible & (dtypes >= 0)), columns), warnings
 
 
-def read_kernels(workloads: pd.DataFrame) -> tuple[Kernels, list[str]]:
-    """The workloads, and warnings of those that no model can take. A GEMM's counts follow from its shape."""
-    m, n, k, flops, size = (numbers(workloads, name) for name in ("m", "n", "k", "flops", "bytes"))
-    is_gemm = ~np.isnan(m + n + k)
+def _kinds(workloads: pd.DataFrame, columns: Mapping[str, Floats]) -> tuple[Indices, np.ndarray]:
+    """Each workload's kind, or 0, and whether its numbers are possible for that kind."""
+
+    def given(*names: str) -> np.ndarray:
+        return np.asarray(np.logical_and.reduce([~np.isnan(columns[name]) for name in names]))
+
+    def within(low: float, *names: str) -> np.ndarray:
+        """Also true where a value is absent."""
+        stated = [columns[name] for name in names if find_name(name, workloads)]
+        return np.asarray(~np.logical_or.reduce([(c < low) | (c > _LARGEST) for c in stated], initial=False))
+
     copy = choices(workloads, "copy", {"h2d": Kind.H2D, "d2h": Kind.D2H})
-    is_counted = ~np.isnan(flops + size)
-    kind = np.select([copy > 0, is_gemm, is_counted], [copy, Kind.GEMM, Kind.COUNTED], Kind.INVALID)
-    if not kind.any():
+    found = [copy > 0, given("m", "n", "k"), given("flops", "bytes")]
+    kinds = np.select(found, [copy, np.int8(Kind.GEMM), np.int8(Kind.COUNTED)], np.int8(0))
+    if not kinds.any():
         raise InputError(
             "A workload needs the features m, n, k and dtype (a GEMM), or flops and bytes (any kernel). These have "
             f"{listed(list(workloads), 20)}. Name them with --key NAME=COLUMN or --feature NAME=COLUMN."
         )
-    dtype, warnings = _dtypes(workloads, kind)
-    element, output = (np.array(sizes)[dtype] for sizes in zip(*(each[1:] for each in DTYPES), strict=True))
-    batch = numbers(workloads, "batch_count", 1)
-    with np.errstate(over="ignore", invalid="ignore"):
-        written = batch * output * m * n
-        size = np.where(is_gemm, batch * element * k * (m + n) + written, size)
-        flops = np.where(copy > 0, 0, np.where(is_gemm, 2 * batch * m * n * k, flops))
-    working_set = numbers(workloads, "working_set")
-    columns = {
-        "m": m,
-        "n": n,
-        "k": k,
-        "batch_count": batch,
-        "element": element,
-        "output_element": output,
-        "flops": flops,
-        "bytes": size,
-        "working_set": np.where(np.isnan(working_set), size, working_set),
-        "compression_ratio": numbers(workloads, "compression_ratio", 1),
-        "syncs": numbers(workloads, "syncs", 0),
-        "irregular": choices(workloads, "irregular", _YES_OR_NO).astype(float),
-        **{name: numbers(workloads, name) for name in _OPTIONAL if find_name(name, workloads)},
-        **_tiles(workloads),
-    }
-    if count := np.count_nonzero(impossible := _impossible(kind, columns)):
-        warnings.append(
-            f"{count:,} workloads have no prediction, because a size or count is absent or impossible. "
-            f"The first has {_describe(workloads, int(impossible.argmax()))}."
-        )
-    return Kernels(np.where(impossible | (dtype < 0), Kind.INVALID, kind), dtype, columns), warnings
+    counts = (kinds > 0) & given("bytes") & within(0, "flops", "bytes")
+    possible = np.where(kinds == Kind.GEMM, within(1, "m", "n", "k", "batch_count"), counts)
+    return kinds, possible & within(0, "working_set", "syncs") & within(1, "compression_ratio")
 
 
-def _dtypes(workloads: pd.DataFrame, kind: Indices) -> tuple[Indices, list[str]]:
-    """Each workload's position in DTYPES, or -1. Only a kernel that is no GEMM may go without."""
+def _dtypes(workloads: pd.DataFrame, kinds: Indices) -> tuple[Indices, list[str]]:
+    """Each workload's position in DTYPES, or -1. Only a kernel that is no GEMM may go without: it is in float32."""
     codes, spelled = words(workloads, dtype_column(workloads) or "dtype")
-    if np.any((codes < 0) & (kind == Kind.GEMM)):
+    if np.any((codes < 0) & (kinds == Kind.GEMM)):
         raise InputError("A GEMM needs the feature dtype. Add it to the workloads, or use --dtype, such as bfloat16.")
     positions, warnings = [], []
-    for word in spelled:
+    for word in [*spelled, "float32"]:
         try:
             positions.append(DTYPES.index(find_dtype(word)))
         except NotFoundError as error:
             positions.append(-1)
             warnings.append(f"{error} Its workloads have no prediction.")
-    return np.array([*positions, _FLOAT32], dtype=np.int8)[codes], warnings
+    return np.array(positions, dtype=np.int8).take(codes), warnings
 
 
 def _tiles(workloads: pd.DataFrame) -> dict[str, Floats]:
@@ -134,16 +130,29 @@ def _tiles(workloads: pd.DataFrame) -> dict[str, Floats]:
     return {f"tile_{axis}": side[codes] for axis, side in zip("mnk", table, strict=True)} if sides else {}
 
 
-def _impossible(kind: Indices, columns: Mapping[str, Floats]) -> np.ndarray:
-    least = np.minimum.reduce([columns[name] for name in ("m", "n", "k", "batch_count")])
-    possible = (kind != Kind.INVALID) & ((kind != Kind.GEMM) | (least >= 1)) & (columns["compression_ratio"] >= 1)
-    for name in ("flops", "bytes", "working_set", "syncs"):
-        possible &= (columns[name] >= 0) & (columns[name] <= _LARGEST)
-    return np.asarray(~possible)
+def _chunks(classes: Indices, columns: Mapping[str, Floats]) -> Iterator[Kernels]:
+    """A class is a kind and a dtype in one number, and 0 for workloads to leave out."""
+    for each in (int(each) for each in pd.unique(classes) if each):
+        kind, dtype = Kind(each // len(DTYPES)), DTYPES[each % len(DTYPES)]
+        members = np.flatnonzero(classes == each)
+        for start in range(0, len(members), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            rows = part if len(members) == len(classes) else members[part]
+            yield Kernels(kind, dtype, rows, _with_counts(kind, dtype, {name: c[rows] for name, c in columns.items()}))
 
 
-def _describe(workloads: pd.DataFrame, row: int) -> str:
-    cells = workloads.iloc[row].dropna()
-    return listed(
-        [f"{name}={cell:.12g}" if isinstance(cell, float) else f"{name}={cell}" for name, cell in cells.items()], 8
-    )
+def _with_counts(kind: Kind, dtype: Dtype, columns: dict[str, Floats]) -> dict[str, Floats]:
+    """A GEMM's counts follow from its shape, and a working set defaults to the bytes moved."""
+    if kind == Kind.GEMM:
+        m, n, k, batch = (columns[name] for name in ("m", "n", "k", "batch_count"))
+        columns["flops"] = 2 * batch * m * n * k
+        columns["bytes"] = batch * (dtype.input_bytes * k * (m + n) + dtype.output_bytes * m * n)
+    elif kind != Kind.COUNTED:
+        columns["flops"] = np.zeros(len(columns["bytes"]))
+    stated = columns["working_set"]
+    return columns | {"working_set": np.where(np.isnan(stated), columns["bytes"], stated)}
+
+
+def _describe(workload: pd.Series) -> str:
+    cells = workload.dropna().items()
+    return listed([f"{name}={cell:.12g}" if isinstance(cell, float) else f"{name}={cell}" for name, cell in cells], 8)

@@ -1,35 +1,28 @@
 """A device as the GPU models read it: its values, its peaks, and its memory hierarchy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from silcorr.correlate.cells import Floats
 from silcorr.correlate.errors import listed
 from silcorr.hw.devices.device import DEFAULT, Device, Parameter
-from silcorr.hw.devices.dtypes import DTYPES
 from silcorr.hw.devices.parameters import CACHES
 from silcorr.hw.models.kernels import Kernels, Kind
 
 
-class Machine:
-    """Reads a device for one prediction, and remembers where a default stood in for a fitted value."""
+class Machine(dict[str, float]):
+    """Reads a device for one prediction. It holds the values that have been read so far."""
 
     def __init__(self, device: Device, parameters: Sequence[Parameter]) -> None:
         self.device = device.with_defaults(parameters)
-        self._guessed = {
-            p.name
-            for p in parameters
-            if p.fitted and p.name in self and self.device.parameters[p.name].source == DEFAULT
-        }
-        self._read: dict[str, None] = {}
+        self._fitted = {parameter.name for parameter in parameters if parameter.fitted}
 
-    def __getitem__(self, name: str) -> float:
-        self._read[name] = None
-        return self.device[name]
+    def __missing__(self, name: str) -> float:
+        return self.setdefault(name, self.device[name])
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.device
+    def __contains__(self, name: object) -> bool:
+        return name in self.device.parameters
 
     def seconds(self, name: str) -> float:
         """A latency that the device states in cycles."""
@@ -37,23 +30,27 @@ class Machine:
 
     def warnings(self) -> list[str]:
         """A warning if the prediction rests on defaults."""
-        if guessed := [name for name in self._read if name in self._guessed]:
+        if guessed := [
+            name for name in self if name in self._fitted and self.device.parameters[name].source == DEFAULT
+        ]:
             return [
                 f"The device {self.device.name!r} is not calibrated for this: defaults stand in for "
                 f"{listed(guessed, 8)}. `silcorr calibrate` fits them to measurements."
             ]
         return []
 
-    def peak(self, kernels: Kernels) -> Floats:
-        """The peak FLOP/s of each workload's dtype, or NaN where the device has none."""
-        peak = _by_dtype(kernels, lambda name: self.device.get(f"peak_{name}", np.nan))
-        if "peak_float64_vector" in self:
-            peak[(kernels.kind == Kind.COUNTED) & (kernels["element"] == 8)] = self["peak_float64_vector"]
-        return np.where(kernels["flops"] == 0, np.inf, peak)
+    def peak_name(self, kernels: Kernels) -> str:
+        """The parameter that holds the peak rate of these workloads."""
+        name = f"peak_{kernels.dtype.name}"
+        return f"{name}_vector" if kernels.kind == Kind.COUNTED and f"{name}_vector" in self else name
 
-    def sustained(self, kernels: Kernels) -> Floats:
-        """The FLOP/s that the device keeps up in each workload's dtype."""
-        return self.peak(kernels) * _by_dtype(kernels, lambda name: self[f"efficiency_{name}"])
+    def peak(self, kernels: Kernels) -> float:
+        """The peak FLOP/s. Workloads with no arithmetic need none stated."""
+        return self[self.peak_name(kernels)] if kernels["flops"].any() else np.inf
+
+    def sustained(self, kernels: Kernels) -> float:
+        """The FLOP/s that the device keeps up."""
+        return self.peak(kernels) * self[f"efficiency_{kernels.dtype.name}"] if kernels["flops"].any() else np.inf
 
     def caches(self) -> list[str]:
         """The levels that the device has, nearest first."""
@@ -88,11 +85,3 @@ class Machine:
         uncached = np.maximum(np.minimum(kernels["working_set"], kernels["bytes"]) - cached, 0)
         memory = uncached / kernels["compression_ratio"] / self["dram_bandwidth"]
         return np.maximum(kernels["flops"] / self.peak(kernels), memory)
-
-
-def _by_dtype(kernels: Kernels, value: Callable[[str], float]) -> Floats:
-    """A value for each workload, asking only about the dtypes that are in use."""
-    table = np.ones(len(DTYPES))
-    for position in np.flatnonzero(np.bincount(kernels.dtype[kernels["flops"] > 0].clip(0))):
-        table[position] = value(DTYPES[position].name)
-    return table[kernels.dtype]

@@ -4,7 +4,6 @@ import numpy as np
 
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record, Result
-from silcorr.hw.devices.dtypes import DTYPES
 from silcorr.hw.models.audit import checked_prediction, faster_than_peak, measured_duration
 from silcorr.hw.models.kernels import read_kernels
 from silcorr.hw.models.machine import Machine
@@ -58,9 +57,9 @@ class Roofs(Result):
 def place(setup: Setup, workloads: Workloads, seed: int) -> Roofs:
     """Each workload's intensity and measured throughput. `setup` is of the hierarchical roofline."""
     prediction, _ = checked_prediction(setup, workloads)
-    kernels, _ = read_kernels(workloads.frame)
+    flops, size = (prediction.metrics[rate] * prediction.duration for rate in ("throughput", "bandwidth"))
     time = measured_duration(workloads, prediction)
-    rows = np.flatnonzero((time > 0) & (kernels["flops"] > 0) & (kernels["bytes"] > 0) & ~np.isnan(prediction.duration))
+    rows = np.flatnonzero((time > 0) & (flops > 0) & (size > 0))
     if not len(rows):
         raise InputError(f"Run {workloads.run.name!r} has no workload with a measured time, FLOPs and bytes.")
     above, flagged = faster_than_peak(workloads, prediction, time)
@@ -73,7 +72,7 @@ def place(setup: Setup, workloads: Workloads, seed: int) -> Roofs:
         measured=workloads.run.name,
         workloads=len(rows),
         faster_than_peak=len(above),
-        roofs=_roofs(Machine(setup.device, setup.parameters), [DTYPES[i].name for i in np.unique(kernels.dtype[rows])]),
+        roofs=_roofs(Machine(setup.device, setup.parameters), workloads),
         regimes=[
             Regime(bottleneck=name, workloads=count, median_of_peak=np.median(of_peak[bottlenecks[rows] == name]))
             for name, count in zip(*np.unique(bottlenecks[rows], return_counts=True), strict=True)
@@ -81,8 +80,8 @@ def place(setup: Setup, workloads: Workloads, seed: int) -> Roofs:
         points=[
             RoofPoint(
                 workload=label,
-                intensity=kernels["flops"][row] / kernels["bytes"][row],
-                throughput=kernels["flops"][row] / time[row],
+                intensity=flops[row] / size[row],
+                throughput=flops[row] / time[row],
                 bottleneck=bottlenecks[row],
                 above_peak=is_above,
             )
@@ -94,8 +93,14 @@ def place(setup: Setup, workloads: Workloads, seed: int) -> Roofs:
     )
 
 
-def _roofs(machine: Machine, dtypes: list[str]) -> list[Roof]:
-    peaks = [(name, machine[f"peak_{name}"], machine[f"efficiency_{name}"], "FLOP/s") for name in dtypes]
+def _roofs(machine: Machine, workloads: Workloads) -> list[Roof]:
+    chunks, _ = read_kernels(workloads.frame)
+    dtypes = {machine.peak_name(chunk): chunk.dtype.name for chunk in chunks if chunk["flops"].any()}
+    peaks = [
+        (name.removeprefix("peak_"), machine[name], machine[f"efficiency_{dtype}"], "FLOP/s")
+        for name, dtype in dtypes.items()
+        if name in machine
+    ]
     peaks.append(("DRAM", machine["dram_bandwidth"], machine["dram_efficiency"], "B/s"))
     roofs = []
     for name, peak, efficiency, unit in peaks:

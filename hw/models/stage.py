@@ -10,30 +10,18 @@ import numpy as np
 
 from silcorr.correlate.cells import Floats
 from silcorr.hw.devices.device import Parameter
+from silcorr.hw.devices.dtypes import Dtype
 from silcorr.hw.devices.parameters import MEMORY_OVERLAP, SHARED, STORE_BANDWIDTH, cycles, delay, per_core, rate, share
 from silcorr.hw.models.base import KernelModel, Timer, Timing
 from silcorr.hw.models.kernels import Kernels
 from silcorr.hw.models.machine import Machine
-from silcorr.hw.models.tiles import Tile, fastest
+from silcorr.hw.models.tiles import Schedule, Tile, fastest
 
 _STEP_BYTES = 128  # one swizzled row of shared memory
 _ACCUMULATOR_BYTES = 4
-_ONE_SM = (
-    (64, 8),
-    (64, 32),
-    (64, 64),
-    (128, 64),
-    (128, 96),
-    (128, 128),
-    (128, 160),
-    (128, 192),
-    (128, 224),
-    (128, 256),
-)
-_TWO_SM = ((128, 128), (128, 192), (128, 256))
-_TILES = np.array(
-    [(*sides, _STEP_BYTES, cores) for cores, tiles in ((1, _ONE_SM), (2, _TWO_SM)) for sides in tiles], float
-)
+_SIDES = ((64, 8), (64, 32), (64, 64), (128, 64), (128, 96), (128, 128), (160, 128), (192, 128), (224, 128), (256, 128))
+_ONE_SM = [Tile(long, short, _STEP_BYTES) for long, short in _SIDES]
+_TWO_SM = [Tile(128, short, _STEP_BYTES, cores=2) for short in (64, 128, 192, 256)]
 
 
 class Stage(KernelModel):
@@ -54,7 +42,8 @@ class Stage(KernelModel):
         cycles("mma_latency", "Latency of a matrix instruction in tensor memory", 12),
         cycles("barrier_latency", "Barriers and bookkeeping in one step", 45, fitted=True),
         cycles("tile_latency", "Allocating and freeing one tile's accumulators", 0),
-        Parameter("two_sm_speedup", "", "Tensor rate in two-SM mode over one-SM mode; 1 if it has none", 1, 2, 1),
+        Parameter("two_sm", "", "1 if two SMs can work as one, else 0", 0, 1, 0, integer=True),
+        Parameter("two_sm_speedup", "", "Tensor rate in two-SM mode over that in one-SM mode", 1, 2, 1, fitted=True),
         cycles("commit_latency", "Extra cost of a step in two-SM mode", 45),
         STORE_BANDWIDTH,
         delay("reduce_latency", "Cost of adding up the parts after a split of K", 3e-6, fitted=True),
@@ -72,47 +61,56 @@ class Stage(KernelModel):
 
 
 def _gemm(gemms: Kernels, machine: Machine) -> Timing:
-    tiles = _TILES if machine["two_sm_speedup"] > 1 else _TILES[: len(_ONE_SM)]
-    pipeline = fastest(gemms, tiles, partial(_pipeline, gemms, machine, machine.peak(gemms) / machine["cores"]))
-    operands = gemms["element"] * gemms["k"] * gemms["batch_count"]
-    competing = (machine["weight_copies"] - 1) * (gemms["bytes"] - operands * gemms["m"])
-    return _under_ceilings(gemms, machine, pipeline, operands * (gemms["m"] + gemms["n"]), competing)
+    tiles = _ONE_SM + _TWO_SM if machine["two_sm"] else _ONE_SM
+    pipeline = fastest(gemms, tiles, partial(_pipeline, gemms.dtype, machine.peak(gemms), machine))
+    row_bytes = gemms.dtype.input_bytes * gemms["k"] * gemms["batch_count"]
+    competing = (machine["weight_copies"] - 1) * (gemms["bytes"] - row_bytes * gemms["m"])
+    return _under_ceilings(gemms, machine, pipeline, row_bytes * (gemms["m"] + gemms["n"]), competing)
 
 
 def _counted(kernels: Kernels, machine: Machine) -> Timing:
     return _under_ceilings(kernels, machine, Timing(np.zeros(len(kernels)), {}), kernels["bytes"], 0.0)
 
 
-def _pipeline(gemms: Kernels, machine: Machine, sm_rate: Floats, tile: Tile) -> Timing:
-    """The time of all the waves of tiles, if memory always kept up."""
-    paired, area = tile.cores - 1, tile.m * tile.n
-    tensor = 2 * area * tile.k / sm_rate * np.where(paired, 1, machine["two_sm_speedup"])
+def _step(dtype: Dtype, peak: float, machine: Machine, tile: Tile) -> tuple[Floats, dict[str, Floats | float]]:
+    """The time of one step along K, and of each stage in it."""
+    paired, area = tile.cores - 1, tile.long * tile.short
+    speedup = machine["two_sm_speedup"] if machine["two_sm"] else 1
+    sm_rate = peak / machine["cores"] * (1 + paired * (speedup - 1)) / speedup
+    tensor = area * tile.step_bytes * (2 / dtype.input_bytes) / sm_rate
     tmem = _tensor_memory(machine, area)
-    # A pair of SMs holds two tiles of A and shares one of B.
-    tile_bytes = (tile.m + tile.n / tile.cores) * tile.k * gemms["element"]
+    # A pair of SMs holds two tiles of one operand and shares one of the other.
+    tile_bytes = (tile.long + tile.short / tile.cores) * tile.step_bytes
     tma = tile_bytes / (machine["multicast"] * machine["tma_bandwidth"])
-    unpack = tile_bytes * (gemms["element"] < 1) / machine["unpack_bandwidth"] if "unpack_bandwidth" in machine else 0
+    unpack = tile_bytes / machine["unpack_bandwidth"] if dtype.input_bytes < 1 and "unpack_bandwidth" in machine else 0
     sync = machine.seconds("barrier_latency") + paired * machine.seconds("commit_latency")
     compute, io = tensor + tmem, tma + unpack
     exposed = (1 - machine["pipeline_overlap"]) * (np.minimum(compute, io) + machine.seconds("tma_latency"))
-    step = np.maximum(compute, io) + exposed + sync
-    tiles, steps = tile.covering(gemms), np.ceil(gemms["k"] / tile.k)
+    stages = {"compute": tensor, "tmem": tmem, "tma": tma, "decompress": unpack, "sync": sync}
+    return np.maximum(compute, io) + exposed + sync, stages
+
+
+def _pipeline(dtype: Dtype, peak: float, machine: Machine, tile: Tile, tiles: Floats, steps: Floats) -> Schedule:
+    """The time of all the waves of tiles, if memory always kept up."""
+    step, in_step = _step(dtype, peak, machine, tile)
+    store = tile.long * tile.short * dtype.output_bytes / machine["store_bandwidth"] + machine.seconds("tile_latency")
     waves = np.ceil(tiles / machine["cores"])
     # Where SMs would idle, K is split among them if that saves more than the reduction costs.
     split_steps = np.ceil(steps / np.maximum(np.floor(machine["cores"] / tiles), 1))
-    is_split = (steps - split_steps) * step > machine["reduce_latency"]
-    serial_steps = waves * np.where(is_split, split_steps, steps)
-    reduce = is_split * machine["reduce_latency"]
-    store = waves * (area * gemms["output_element"] / machine["store_bandwidth"] + machine.seconds("tile_latency"))
-    per_step = {"compute": tensor, "tmem": tmem, "tma": tma, "decompress": unpack, "sync": sync}
-    return Timing(
-        serial_steps * step + store + reduce,
-        {**{name: serial_steps * each for name, each in per_step.items()}, "store": store, "reduce": reduce},
-        {"waves": waves, "two_sm": paired, "split_k": np.where(is_split, np.ceil(steps / split_steps), 1)},
-    )
+    whole, split = steps * step, split_steps * step + machine["reduce_latency"]
+    time = waves * (np.minimum(whole, split) + store)
+
+    def details() -> Timing:
+        is_split = split < whole
+        own_steps = np.where(is_split, split_steps, steps)
+        stages = {name: waves * own_steps * each for name, each in in_step.items()}
+        stages |= {"store": waves * store, "reduce": is_split * machine["reduce_latency"]}
+        return Timing(time, stages, {"waves": waves, "two_sm": tile.cores - 1, "split_k": np.ceil(steps / own_steps)})
+
+    return Schedule(time, details)
 
 
-def _tensor_memory(machine: Machine, area: Floats) -> Floats | float:
+def _tensor_memory(machine: Machine, area: Floats | float) -> Floats | float:
     """One step's round trip of the accumulators. A tile that overflows tensor memory never finishes."""
     if "tmem_capacity" not in machine:
         return 0.0

@@ -1,47 +1,57 @@
 """Chooses each GEMM's tile as a tuned library would: the one that the model finds fastest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from silcorr.correlate.cells import Floats
-from silcorr.hw.models.base import Timing
+from silcorr.hw.models.base import TILE_CODE, Timing
 from silcorr.hw.models.kernels import Kernels
 
 
 class Tile(NamedTuple):
-    """The block of the output that one core owns, and how far it moves along K in a step."""
+    """The block of the output that one core owns. A library may swap the operands, so sides go by the output's."""
 
-    m: Floats
-    n: Floats
-    k: Floats
-    cores: Floats
-    """How many cores work as one, each on a tile of this size: two in Blackwell's two-SM mode."""
-
-    def covering(self, gemms: Kernels) -> Floats:
-        """How many tiles cover each GEMM."""
-        across = np.ceil(gemms["m"] / (self.m * self.cores)) * self.cores
-        return np.asarray(across * np.ceil(gemms["n"] / self.n) * gemms["batch_count"])
+    long: Floats | float
+    """Along the longer side of the output."""
+    short: Floats | float
+    step_bytes: Floats | float
+    """What one step along K takes from each row of an operand."""
+    cores: Floats | float = 1
+    """How many cores work as one, side by side: two in Blackwell's two-SM mode."""
 
 
-def fastest(gemms: Kernels, candidates: Floats, schedule: Callable[[Tile], Timing]) -> Timing:
-    """The timing of each GEMM with its own tile if it names one, and else with the best of the candidates.
+class Schedule(NamedTuple):
+    """The time of some GEMMs with one tile. The details are worked out only for the tile that wins."""
 
-    A candidate is a row of m, n, the bytes of an operand's row in one step, and cores. Its first side lies along
-    the longer side of the output, since a library may swap the operands.
-    """
-    swapped = gemms["n"] > gemms["m"]
+    time: Floats
+    details: Callable[[], Timing]
 
-    def tile(long: Floats, short: Floats, step_bytes: Floats, cores: Floats) -> Tile:
-        return Tile(
-            np.where(swapped, short, long), np.where(swapped, long, short), step_bytes / gemms["element"], cores
-        )
 
-    times = np.array([schedule(tile(*candidate)).time for candidate in candidates])
-    best = tile(*candidates[times.argmin(axis=0)].T)
+Scheduler = Callable[[Tile, Floats, Floats], Schedule]
+"""Takes a tile, how many of them cover each GEMM, and the steps along K."""
+
+
+def fastest(gemms: Kernels, candidates: Sequence[Tile], schedule: Scheduler) -> Timing:
+    """The timing of each GEMM with its own tile if it names one, and else with the best of the candidates."""
+    long, short = np.maximum(gemms["m"], gemms["n"]), np.minimum(gemms["m"], gemms["n"])
+    row_bytes, swapped = gemms["k"] * gemms.dtype.input_bytes, gemms["n"] > gemms["m"]
+
+    def attempt(tile: Tile) -> Schedule:
+        tiles = np.ceil(long / (tile.long * tile.cores)) * np.ceil(short / tile.short) * tile.cores
+        return schedule(tile, tiles * gemms["batch_count"], np.ceil(row_bytes / tile.step_bytes))
+
+    winner, least = np.zeros(len(gemms), dtype=np.intp), np.full(len(gemms), np.inf)
+    for position, candidate in enumerate(candidates):
+        time = attempt(candidate).time
+        winner += (time < least) * (position - winner)
+        np.fmin(least, time, out=least)
+    best = Tile(*np.array(candidates, dtype=float).T.take(winner, axis=1))
     if "tile_m" in gemms:
-        sides = (gemms.stated(f"tile_{axis}", side) for axis, side in zip("mnk", best, strict=False))
-        best = Tile(next(sides), next(sides), next(sides), np.where(np.isnan(gemms["tile_m"]), best.cores, 1))
-    timing = schedule(best)
-    return Timing(timing.time, timing.stages, {"tile_m": best.m, "tile_n": best.n, **timing.descriptors})
+        m, n, k = (gemms[f"tile_{axis}"] for axis in "mnk")
+        named = np.array([*np.where(swapped, [n, m], [m, n]), k * gemms.dtype.input_bytes, np.where(m > 0, 1, np.nan)])
+        return attempt(Tile(*np.where(np.isnan(named), np.array(best), named))).details()
+    timing = attempt(best).details()
+    code = np.where(swapped, best.short * TILE_CODE + best.long, best.long * TILE_CODE + best.short)
+    return Timing(timing.time, timing.stages, {"tile": code, **timing.descriptors})

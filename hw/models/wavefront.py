@@ -11,18 +11,21 @@ import numpy as np
 from silcorr.correlate.cells import Floats
 from silcorr.correlate.errors import InputError
 from silcorr.hw.devices.device import Parameter
-from silcorr.hw.devices.parameters import MEMORY_OVERLAP, SHARED, STORE_BANDWIDTH, cycles, per_core
+from silcorr.hw.devices.dtypes import Dtype
+from silcorr.hw.devices.parameters import MEMORY_OVERLAP, SHARED, STORE_BANDWIDTH, cycles, per_core, share
 from silcorr.hw.models.base import KernelModel, Timer, Timing
 from silcorr.hw.models.kernels import Kernels
 from silcorr.hw.models.machine import Machine
-from silcorr.hw.models.tiles import Tile, fastest
+from silcorr.hw.models.tiles import Schedule, Tile, fastest
 
 _WORKGROUP = 256  # threads, in a GEMM and in any kernel that does not say
 _REGISTER_BYTES = 4
-_TILES = np.array(
-    [(64, 16, 256, 1), (64, 32, 256, 1), (64, 64, 256, 1), (128, 64, 128, 1), (128, 128, 128, 1), (256, 128, 128, 1)],
-    float,
-)
+_TILES = [Tile(64, short, 256) for short in (16, 32, 64)] + [
+    Tile(128, 64, 128),
+    Tile(128, 128, 128),
+    Tile(256, 128, 128),
+]
+_CHANNEL_STRIDE = 512  # rows this many bytes apart, or a multiple, crowd onto the same cache channels
 
 
 def _count(name: str, meaning: str, default: int) -> Parameter:
@@ -52,6 +55,7 @@ class Wavefront(KernelModel):
         Parameter("gemm_bytes_in_flight", "B", "The same for a thread of a GEMM", 1, 1024, 64, fitted=True),
         per_core("load_bandwidth", "Rate at which one compute unit can fill its LDS", 100e9),
         STORE_BANDWIDTH,
+        share("stride_loss", "Extra time of a step when K spans a multiple of 512 bytes", 0.05, low=0),
     )
 
     def timers(self, version: str) -> tuple[Timer, Timer]:
@@ -59,7 +63,7 @@ class Wavefront(KernelModel):
         return _gemm, _counted
 
 
-def _resident(machine: Machine, vgprs: Floats, lds: Floats, workgroup: Floats | float) -> Floats:
+def _resident(machine: Machine, vgprs: Floats | float, lds: Floats | float, workgroup: Floats | float) -> Floats:
     """The wavefronts that each SIMD unit holds, in whole workgroups; NaN where not even one fits."""
     per_simd = np.ceil(workgroup / machine["wavefront_size"]) / machine["simds"]
     slots = np.minimum(machine["max_wavefronts"], np.floor(machine["vgprs"] / np.maximum(vgprs, 1)))
@@ -75,35 +79,49 @@ def _hierarchy(kernels: Kernels, machine: Machine) -> tuple[Floats, Floats]:
     return np.asarray(latency + machine.seconds("loop_latency")), traffic
 
 
-def _overlap(compute: Floats, memory: Floats, wavefronts: Floats) -> Floats:
+def _overlap(compute: Floats | float, memory: Floats, wavefronts: Floats) -> Floats:
     """While one wavefront waits for memory, the others on its SIMD unit compute."""
-    hidden = np.clip((wavefronts - 1) * compute / np.where(memory > 0, memory, 1), 0, 1)
+    hidden = np.minimum(np.maximum(wavefronts - 1, 0) * compute / np.maximum(memory, 1e-300), 1)
     return np.asarray(np.maximum(compute, memory) + (1 - hidden) * np.minimum(compute, memory))
 
 
 def _gemm(gemms: Kernels, machine: Machine) -> Timing:
     latency, memory = _hierarchy(gemms, machine)
-    tiled = fastest(gemms, _TILES, partial(_tiled, gemms, machine, machine.sustained(gemms), latency))
+    strides = gemms["k"] * (gemms.dtype.input_bytes / _CHANNEL_STRIDE)
+    crowding = 1 + machine["stride_loss"] * (strides == np.floor(strides))
+    tiled = fastest(gemms, _TILES, partial(_tiled, gemms.dtype, machine.sustained(gemms), machine, latency, crowding))
     stages = {**tiled.stages, "memory": memory, "launch": machine["launch"]}
     return Timing(machine["launch"] + machine.overlapped(tiled.time, memory), stages, tiled.descriptors)
 
 
-def _tiled(gemms: Kernels, machine: Machine, flop_rate: Floats, latency: Floats, tile: Tile) -> Timing:
+def _tiled(
+    dtype: Dtype,
+    flop_rate: float,
+    machine: Machine,
+    latency: Floats,
+    crowding: Floats,
+    tile: Tile,
+    tiles: Floats,
+    steps: Floats,
+) -> Schedule:
     """A larger tile loads less for each operation, but leaves room for fewer wavefronts to hide the loads."""
-    area, lds, cores = tile.m * tile.n, (tile.m + tile.n) * tile.k * gemms["element"], machine["cores"]
+    area, lds = tile.long * tile.short, (tile.long + tile.short) * tile.step_bytes
     vgprs = machine["base_vgprs"] + (area + 2 * lds / _REGISTER_BYTES) / _WORKGROUP  # accumulators, and two buffers
     resident = _resident(machine, vgprs, lds, _WORKGROUP)
     per_simd = _WORKGROUP / machine["wavefront_size"] / machine["simds"]
-    queued = np.ceil(tile.covering(gemms) / cores)
+    queued = np.ceil(tiles / machine["cores"])
     active = np.minimum(resident, queued * per_simd)
-    compute = 2 * area * tile.k * cores / flop_rate
-    in_flight = active / per_simd * _WORKGROUP * machine["gemm_bytes_in_flight"]
-    load = lds * np.sqrt(machine["load_bandwidth"] ** -2 + (latency / in_flight) ** 2)
-    steps = queued * np.ceil(gemms["k"] / tile.k)
-    store = queued * area * gemms["output_element"] / machine["store_bandwidth"]
-    time = np.where(np.isnan(resident), np.inf, steps * _overlap(compute, load, active) + store)
-    descriptors = {"waves": np.ceil(queued * per_simd / resident), "wavefronts": active}
-    return Timing(time, {"compute": steps * compute, "load": steps * load, "store": store}, descriptors)
+    compute = area * tile.step_bytes * (2 / dtype.input_bytes * machine["cores"] / flop_rate)
+    waiting = latency / (active * (_WORKGROUP / per_simd * machine["gemm_bytes_in_flight"]))
+    load = lds * np.sqrt(machine["load_bandwidth"] ** -2 + waiting * waiting)
+    store = area * dtype.output_bytes / machine["store_bandwidth"]
+    time = queued * (steps * crowding * _overlap(compute, load, active) + store)
+
+    def details() -> Timing:
+        stages = {"compute": queued * steps * compute, "load": queued * steps * load, "store": queued * store}
+        return Timing(time, stages, {"waves": np.ceil(queued * per_simd / resident), "wavefronts": active})
+
+    return Schedule(time, details)
 
 
 def _counted(kernels: Kernels, machine: Machine) -> Timing:
