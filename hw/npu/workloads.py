@@ -99,6 +99,7 @@ def describe(key: pd.DataFrame) -> pd.DataFrame:
             "op": _shared(commands, commands.op, tuple(op.name.lower() for op in Op)),
             "tile": _shared(commands, np.where(commands.on_mac, commands.tile, -1), (*TILES, "none")),
             "commands": commands.lengths,
+            "window": np.maximum.reduceat(commands.window, commands.starts),
             "stride": np.maximum.reduceat(commands.stride, commands.starts),
             "words": words,
             "line_words": np.round(words / commands.total(inputs.lines + weights.lines + results.lines), 2),

@@ -18,11 +18,12 @@ def demo(
     seed: shared.Seed = 0,
     as_json: shared.Json = False,
 ) -> None:
-    """Measure this machine, model it, and report on the model.
+    """Go round the whole loop on the reference NPU and on this machine, and write a report.
 
     \b
     Example: silcorr demo
     """
-    from silcorr.demo import run_demo, story
+    from silcorr.demo import run_demo
+    from silcorr.demo.views import summary
 
-    shared.show(run_demo(folder, seed=seed), story, as_json)
+    shared.show(run_demo(folder, seed=seed), summary, as_json)

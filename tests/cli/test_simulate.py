@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -6,7 +5,7 @@ import pytest
 
 from silcorr.hw.npu import build
 
-needs_verilator = pytest.mark.skipif(shutil.which("verilator") is None, reason="verilator is not installed")
+needs_verilator = pytest.mark.usefixtures("verilator")
 
 
 def cycles(workspace, run):

@@ -43,6 +43,7 @@ def test_features_are_worked_out_from_the_program():
         "op": "gemm",
         "tile": "8x8",
         "commands": 1,
+        "window": 1,
         "stride": 1,
         "words": 30 + 20 + 24,
         "line_words": 2.64,

@@ -1,0 +1,169 @@
+"""The demo's story, for the terminal and as a page. Every figure in it comes from the results."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from silcorr.correlate.corrections.correction import Fitted
+from silcorr.correlate.gaps.results import Worklist
+from silcorr.demo.results import Demo, NpuStory, Score
+from silcorr.reports.document import Block, Bullets, Charts, Code, Document, Heading, Paragraph, Table, Verdict
+from silcorr.reports.formatting import counted, percent
+from silcorr.reports.views import comparison
+
+_SHOWN_GAPS = 4
+_SHOWCASE = (
+    "The NPU is a small design that ships with silcorr, and its results were recorded with Verilator. It is a "
+    "showcase, not evidence about other designs. Its accuracy figures are for held-out workloads, which no "
+    "correction or search for gaps saw."
+)
+_MECHANISMS = {
+    "stall.latency": "short bursts expose DRAM's latency",
+    "stall.row": "DRAM rows are reopened",
+    "stall.drain": "the MAC array waits for a tile to drain",
+    "stall.divider": "means wait for the serial divider",
+    "stall.bank": "ports collide in an SRAM bank",
+    "mac_steps": "partial tiles take whole steps",
+}
+
+
+def summary(demo: Demo) -> list[Block]:
+    """The story without its charts, and what to try next."""
+    steps = [block for block in _story(demo) if not isinstance(block, Charts | Code)]
+    database = shlex.quote(str(demo.database))
+    return [
+        *steps,
+        Paragraph(f"Open {demo.report} in a browser, or look further:"),
+        Code(f"  silcorr --db {database} gaps v1 a-training\n  silcorr --db {database} compare roofline host --by m"),
+    ]
+
+
+def document(demo: Demo) -> Document:
+    """The outcome first, then the story."""
+    npu = demo.npu
+    verdict = Verdict(
+        f"Acting on its gaps took the NPU model's error from {percent(npu.v1.mape)} to "
+        f"{percent(npu.v2.mape)}, and a correction to {percent(npu.v2_corrected.mape)}. A new revision of "
+        f"the RTL raised it to {percent(npu.b_carried.mape)}, and a new correction brought it down to "
+        f"{percent(npu.b_corrected.mape)}."
+    )
+    return Document(
+        "From a first model to a new revision", [verdict, *_story(demo), Bullets(demo.warnings, warning=True)]
+    )
+
+
+def _story(demo: Demo) -> list[Block]:
+    npu = demo.npu
+    return [Paragraph(_SHOWCASE, note=True), *_version_1(npu), *_version_2(npu), *_revision_b(npu), *_silicon(demo)]
+
+
+def _version_1(npu: NpuStory) -> list[Block]:
+    return [
+        Heading("1. Version 1 of the model against the RTL"),
+        Paragraph(f"Version 1 takes every unit and DRAM at its peak rate. It {_outcome(npu.v1)}"),
+        Code("silcorr compare v1 a-held-out --metric cycles --by kind"),
+        _scatters({"Version 1": npu.v1}, histogram=True),
+        Heading("2. Its gaps"),
+        Paragraph("A gap is a regime in which the model is wrong. The RTL's counters point to its mechanism."),
+        Code("silcorr gaps v1 a-training"),
+        _gaps(npu.v1_gaps),
+        Heading("3. A correction"),
+        Paragraph(f"With {_fitted(npu.v1_correction)}, version 1 {_outcome(npu.v1_corrected)}"),
+        Code("silcorr fit v1 a-training --name v1-on-a --method additive --per op"),
+    ]
+
+
+def _version_2(npu: NpuStory) -> list[Block]:
+    statuses = [change.status for change in npu.v2_gaps.changes]
+    columns = {
+        "Version 1": npu.v1,
+        "1 corrected": npu.v1_corrected,
+        "Version 2": npu.v2,
+        "2 corrected": npu.v2_corrected,
+    }
+    return [
+        Heading("4. Version 2"),
+        Paragraph(
+            f"Version 2 has those mechanisms in its own equations. Of version 1's gaps, {statuses.count('closed')} are "
+            f"closed and {statuses.count('narrowed')} narrowed. It {_outcome(npu.v2)} With "
+            f"{_fitted(npu.v2_correction)}, it {_outcome(npu.v2_corrected)}"
+        ),
+        Code("silcorr gaps v2 a-training --since v1"),
+        _scatters({"Version 2": npu.v2, "Version 2, corrected": npu.v2_corrected}),
+        _by_kind("Revision A", columns),
+    ]
+
+
+def _revision_b(npu: NpuStory) -> list[Block]:
+    columns = {"Correction from A": npu.b_carried, "Correction from B": npu.b_corrected}
+    return [
+        Heading("5. Revision B opens a new gap"),
+        Paragraph(
+            "Revision B drains a MAC tile while it sums the next, and nobody has told the model. With the correction "
+            f"from A, it {_outcome(npu.b_carried)}"
+        ),
+        Code("silcorr gaps v2-b b-training --since v2 --since-measured a-training"),
+        _gaps(npu.b_gaps),
+        Paragraph(f"With {_fitted(npu.b_correction)} of B, it {_outcome(npu.b_corrected)}"),
+        _scatters(columns),
+        _by_kind("Revision B", columns),
+    ]
+
+
+def _silicon(demo: Demo) -> list[Block]:
+    return [
+        Heading("6. Silicon: this machine"),
+        Paragraph(
+            "Matrix products were timed here just now, and predicted with a roofline from this machine's own "
+            f"microbenchmarks. It {_outcome(demo.host)}"
+        ),
+        Code("silcorr compare roofline host --metric time"),
+        _scatters({"This machine": demo.host}, histogram=True),
+        *comparison.worst(demo.host),
+    ]
+
+
+def _outcome(score: Score) -> str:
+    return (
+        f"misses by {percent(score.mape)} on average, and {percent(score.within_tolerance, digits=1)} of "
+        f"{counted(score.pairs, 'workload')} are within {score.tolerance}."
+    )
+
+
+def _fitted(correction: Fitted) -> str:
+    return f"an {correction.method} correction fitted on {counted(correction.raw.pairs, 'simulation')}"
+
+
+def _gaps(worklist: Worklist) -> Table:
+    rows = [
+        (
+            gap.rule,
+            f"{gap.pairs:,}",
+            percent(gap.bias, signed=True, digits=1),
+            f"{gap.recoverable:.2f}",
+            f"{gap.counter.name}: {_MECHANISMS[gap.counter.name]}" if gap.counter else "",
+        )
+        for gap in worklist.gaps[:_SHOWN_GAPS]
+    ]
+    return Table(("Rule", "Workloads", "Bias", "MAPE points to win", "The counter that tracks it"), rows, "lrrrl")
+
+
+def _by_kind(revision: str, scores: Mapping[str, Score]) -> Table:
+    rows = [
+        (groups[0].value or "", f"{groups[0].pairs:,}", *(percent(g.within_tolerance, digits=1) for g in groups))
+        for groups in zip(*(score.by["kind"] for score in scores.values()), strict=True)
+    ]
+    return Table(("Kind", "Workloads", *scores), rows, title=f"{revision}: held-out workloads within 5% of the RTL")
+
+
+def _scatters(scores: Mapping[str, Score], *, histogram: bool = False) -> Charts:
+    def build() -> list[Any]:
+        from silcorr.reports.charts import accuracy
+
+        charts = [
+            accuracy.scatter(score.residuals, score.metric, score.unit, score.tolerance).properties(title=title)
+            for title, score in scores.items()
+        ]
+        return charts + [accuracy.histogram(score.residuals) for score in scores.values() if histogram]
+
+    return Charts(build)
