@@ -102,11 +102,11 @@ def numeric_columns(frame: pd.DataFrame) -> list[str]:
 
 
 def size_columns(frame: pd.DataFrame) -> list[str]:
-    """The first few inputs that look like sizes: positive whole numbers that span at least a factor of four."""
+    """The first few inputs that look like sizes: several positive whole numbers that span a factor of four."""
 
     def is_size(values: Floats) -> bool:
-        given = values[~np.isnan(values)]
-        return bool(len(given) and 0 < 4 * given.min() <= given.max() and not np.fmod(given, 1).any())
+        given = pd.unique(values[~np.isnan(values)])
+        return bool(len(given) > 2 and 0 < 4 * given.min() <= given.max() and not np.fmod(given, 1).any())
 
     return [n for n in numeric_columns(frame) if n != PREDICTED and is_size(frame[n].to_numpy())][:_MAX_SIZES]
 

@@ -16,7 +16,7 @@ from silcorr.correlate.corrections.terms import Term, alignments, matrix, plain_
 if TYPE_CHECKING:
     from xgboost import Booster
 
-_PILOT_PAIRS = 8_000
+_PILOT_PAIRS = 6_000
 _KEPT_TERMS = 24
 _ALWAYS_KEPT = 6
 _KNEE = 0.03  # the loss is squared for log errors below this, and absolute above
@@ -36,7 +36,7 @@ class Boosted:
         target = np.log(measured / _start(base, inputs))
         rows = sample(len(inputs), _PILOT_PAIRS, seed)
         terms = _telling_terms(inputs.frame.take(rows), target[rows], seed)
-        trees = _train(tree_inputs(terms, inputs.frame), target, seed, rounds=250, eta=0.12, colsample_bytree=0.5)
+        trees = _train(tree_inputs(terms, inputs.frame), target, seed, rounds=200, eta=0.14, share=0.5)
         return base.model_copy(
             update={
                 "formula": f"({base.formula}) * exp(trees)",
@@ -75,14 +75,15 @@ def _start(base: Model, inputs: Inputs) -> Floats:
 def _telling_terms(frame: pd.DataFrame, target: Floats, seed: int) -> list[Term]:
     """The first few inputs, the terms with the greatest gain in a pilot fit, and every flag with any."""
     terms = [*plain_terms(frame), *products(frame), *ratios(frame), *alignments(frame, target)]
-    pilot = _train(tree_inputs(terms, frame), target, seed, rounds=40, eta=0.3, colsample_bytree=0.4, max_bin=64)
+    pilot = _train(tree_inputs(terms, frame), target, seed, rounds=30, eta=0.35, share=0.25 if len(terms) > 100 else 1)
     gains = pilot.get_score(importance_type="total_gain")
     ranked = [terms[int(name[1:])] for name in sorted(gains, key=gains.__getitem__, reverse=True)]
     numbers = dict.fromkeys(terms[:_ALWAYS_KEPT] + [term for term in ranked if not term.is_flag])
     return list(dict.fromkeys([*list(numbers)[:_KEPT_TERMS], *(term for term in ranked if term.is_flag)]))
 
 
-def _train(columns: NDArray[np.float32], target: Floats, seed: int, *, rounds: int, **settings: float) -> "Booster":
+def _train(columns: NDArray[np.float32], target: Floats, seed: int, *, rounds: int, eta: float, share: float) -> "Booster":
+    """Each tree sees a `share` of the columns. Deeper trees get fewer bins, since their cost is nodes times bins."""
     import xgboost
 
     wanted = target.astype(np.float32)
@@ -93,7 +94,8 @@ def _train(columns: NDArray[np.float32], target: Floats, seed: int, *, rounds: i
         return errors * weights, weights
 
     depth = int(np.clip(np.log2(len(target)) - 5, 3, 9))
+    bins = 256 if depth < 7 else 64
+    settings = {"max_depth": depth, "max_bin": bins, "eta": eta, "colsample_bytree": share, "base_score": 0}
     # One thread: results do not then depend on the machine, and folds are fitted side by side anyway.
-    settings = {"nthread": 1, "seed": seed % 2**31, "max_depth": depth, "base_score": 0, "max_bin": 256, **settings}
-    rows = xgboost.QuantileDMatrix(columns, wanted, max_bin=int(settings["max_bin"]), nthread=1)
-    return xgboost.train(settings, rows, rounds, obj=reweighted)
+    rows = xgboost.QuantileDMatrix(columns, wanted, max_bin=bins, nthread=1)
+    return xgboost.train({**settings, "nthread": 1, "seed": seed % 2**31}, rows, rounds, obj=reweighted)
