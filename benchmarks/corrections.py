@@ -82,7 +82,9 @@ def speed(workspace: Workspace) -> str:
     columns, target = (part[chosen] for part in plain_inputs(data))
     workspace.fit(*data.ingest(workspace, "warm-up", data.frame.index < 100), name="warm-up")
     runs = data.ingest(workspace, "speed", chosen)
-    plain = np.median([_timed(lambda: xgboost.XGBRegressor(n_estimators=600).fit(columns, target)) for _ in range(3)], 0)
+    plain = np.median(
+        [_timed(lambda: xgboost.XGBRegressor(n_estimators=600).fit(columns, target)) for _ in range(3)], 0
+    )
     ours = _timed(lambda: workspace.fit(*runs, name="speed", group=data.group))
     return "\n".join(
         f"{clock} time: fit {mine:.2f} s, plain XGBoost {theirs:.2f} s, ratio {mine / theirs:.1f} (target: 20)"
@@ -103,7 +105,9 @@ def main(chosen: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder) / "benchmark.duckdb")
         if cases := [case for case in chosen if case in CASES]:
-            print("| Data | Pairs | Raw | Plain | Corrected | Target | Validated | In 5% | Covered | In domain | Method |")
+            print(
+                "| Data | Pairs | Raw | Plain | Corrected | Target | Validated | In 5% | Covered | In domain | Method |"
+            )
             print("|---" * 11 + "|")
         for case in cases:
             print(accuracy(workspace, case), flush=True)

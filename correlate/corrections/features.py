@@ -35,7 +35,7 @@ class FeaturePlugin(Protocol):
         """New columns, with a row for each of `workloads`. Name one ``work.NAME`` if it counts work."""
 
 
-FEATURES: Registry[FeaturePlugin] = Registry("feature", "silcorr.features", list)
+FEATURES: Registry[FeaturePlugin] = Registry("feature plug-in", "silcorr.features", list)
 
 
 class Recipe(Record):

@@ -15,7 +15,7 @@ from silcorr.correlate.corrections.terms import PREDICTED, numeric_columns, size
 
 _MAX_PAIRS = 1_000
 _MIN_VALUES = 8
-_EXACT = 0.005  # the median relative miss that rounding in a file can explain
+_EXACT = 0.01  # the median relative miss that rounding in a file can explain
 _SHARPER = 10  # how much better the measurement must be explained with the input than without
 
 
@@ -27,12 +27,19 @@ def find_leaks(frame: pd.DataFrame, measured: Floats, trusted: Sequence[str]) ->
     leaks = []
     for name in numeric:
         given = np.flatnonzero(frame[name].notna())
-        if name in (*trusted, PREDICTED) or frame[name].nunique() < max(_MIN_VALUES, len(set(measured[given])) / 10):
+        suspect = frame[name].to_numpy()[given]
+        if name in (*trusted, PREDICTED) or not _is_as_varied(suspect, measured[given]):
             continue
         others = frame[[other for other in numeric if other != name]].take(given).dropna(axis=1)
-        if _leaks(frame[name].to_numpy()[given], measured[given], others, trusted):
+        if _leaks(suspect, measured[given], others, trusted):
             leaks.append(name)
     return leaks
+
+
+def _is_as_varied(suspect: Floats, measured: Floats) -> bool:
+    """A leak has about as many values as the measurement, less those lost to rounding. A size has few."""
+    share = 0.1 if np.fmod(suspect, 1).any() else 0.5
+    return len(np.unique(suspect)) >= max(_MIN_VALUES, share * len(np.unique(measured)))
 
 
 def _leaks(suspect: Floats, measured: Floats, others: pd.DataFrame, trusted: Sequence[str]) -> bool:

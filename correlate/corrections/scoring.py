@@ -12,7 +12,8 @@ from silcorr.correlate.cells import Floats
 from silcorr.correlate.commensurable import crosses_clock
 from silcorr.correlate.comparison import CompareOptions, Comparison
 from silcorr.correlate.corrections.correction import CorrectionInfo
-from silcorr.correlate.errors import IncomparableError
+from silcorr.correlate.errors import IncomparableError, listed
+from silcorr.correlate.identity import differences
 from silcorr.correlate.pairing import pair
 from silcorr.correlate.records import Result
 from silcorr.correlate.repeats import reduce_groups
@@ -28,16 +29,20 @@ class Unseen(Accuracy):
     """How many other pairs did."""
     interval_coverage: float | None
     """The percentage of the unseen measurements that are in their 90% intervals."""
+    raw: Accuracy | None
+    """The raw predictions of the same pairs, if they are stored."""
 
     def warnings(self) -> list[str]:
-        """That the overall figures are flattered, if they are."""
+        """That the figures for all pairs are flattered, if they are."""
         if not self.trained_on:
             return []
-        rest = f"On the {self.pairs:,} unseen ones, MAPE is {self.mape:.2f}%." if self.mape is not None else ""
+        if self.mape is None:
+            rest = f"None is unseen: quote the validated figures of `silcorr corrections show {self.correction}`."
+        else:
+            rest = f"On the {self.pairs:,} unseen ones, MAPE is {self.mape:.2f}%."
+        share = f"{self.trained_on:,} of {self.trained_on + self.pairs:,} workloads"
         return [
-            f"{self.trained_on:,} of {self.trained_on + self.pairs:,} workloads trained the correction "
-            f"{self.correction}, so the accuracy of {self.metric} is flattered. "
-            + (rest or f"None is unseen: quote the validated figures of `silcorr corrections show {self.correction}`.")
+            f"{share} were in the training of {self.correction}, so the accuracy of {self.metric} is flattered. {rest}"
         ]
 
 
@@ -50,11 +55,10 @@ class ScoredComparison(Comparison):
 class CorrectionSection(Result):
     """What a report says about a correction."""
 
-    correction: CorrectionInfo
+    correction: CorrectionInfo | None
+    """None if it made the run but is not in this database."""
     unseen: Unseen | None = None
     """The corrected values, on those of the report's pairs that did not train the correction."""
-    unseen_raw: Accuracy | None = None
-    """The raw predictions on the same pairs, if they are stored."""
 
 
 @dataclass(frozen=True)
@@ -75,19 +79,27 @@ class Scorer:
         tolerance = options.tolerance if options.tolerance.suits(pairs.unit) else Tolerance()
         factors = _interval_factors(corrected)[rows]
         inside = (values / factors <= truth) & (truth <= values * factors)
+        raw_accuracy = None
+        if raw is not None:
+            before = pair(raw, measured, pairs.metric, options.matching)
+            same = np.isin(before.reference.rows, pairs.reference.rows[is_unseen])
+            raw_accuracy = accuracy(before.predicted[same], before.measured[same], tolerance)
         unseen = Unseen(
             **dict(accuracy(values, truth, tolerance)),
             correction=self.correction.label,
             metric=pairs.metric,
             trained_on=len(pairs) - len(rows),
             interval_coverage=100 * inside.mean() if len(rows) else None,
+            raw=raw_accuracy,
         )
-        before = None
-        if raw is not None:
-            raw_pairs = pair(raw, measured, pairs.metric, options.matching)
-            same = np.isin(raw_pairs.reference.rows, pairs.reference.rows[is_unseen])
-            before = accuracy(raw_pairs.predicted[same], raw_pairs.measured[same], tolerance)
-        return CorrectionSection(correction=self.correction, unseen=unseen, unseen_raw=before)
+        return CorrectionSection(correction=self.correction, unseen=unseen, warnings=self._other_hardware(measured))
+
+    def _other_hardware(self, measured: Run) -> list[str]:
+        fitted = self.correction.measured
+        found = differences(fitted, measured.info, ("design", "revision"))
+        if not (stated := [d for d in found if d.kind == "run" and d.left and d.right]):
+            return []
+        return [f"{self.correction.label} was fitted to {fitted.name!r}, unlike {measured.name!r} in {listed(stated)}."]
 
     def _metric(self, corrected: Run, measured: Run) -> str:
         """The corrected metric, as a comparison of these runs would name it."""

@@ -2,6 +2,7 @@
 
 from fnmatch import fnmatchcase
 
+import numpy as np
 import pandas as pd
 
 from silcorr.correlate import cells
@@ -113,7 +114,16 @@ class Screening:
             return "ignored"
         if (values := column.nunique(dropna=False)) == 1:
             return "constant"
-        return "identifier" if kind_of(column) == "text" and values > len(column) / 2 else None
+        is_name = kind_of(column) == "text" and values > len(column) / 2
+        return "identifier" if (is_name or self._is_serial_number(name)) and not self._is_declared(name) else None
+
+    def _is_serial_number(self, name: str) -> bool:
+        """Whether this is the whole key, counts the workloads off, and says nothing of their size."""
+        column = self.frame[name]
+        if self._run.info.key != [name] or kind_of(column) == "text" or self.frame[PREDICTED].nunique() == 1:
+            return False
+        is_dense = not np.fmod(column, 1).any() and np.ptp(column) < 2 * len(self._run.workloads)
+        return bool(is_dense and abs(column.rank().corr(self.frame[PREDICTED].rank())) < 0.5)
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -1,6 +1,7 @@
 """Terms: the numbers that a method computes from a workload's inputs, and the generic ones that it may try."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
 from typing import Literal, get_args
 
@@ -10,11 +11,13 @@ import pandas as pd
 from silcorr.correlate.cells import Floats
 from silcorr.correlate.periods import find_period
 from silcorr.correlate.records import Record
+from silcorr.correlate.store.database import connect
 
 PREDICTED = "predicted"
 """The input that holds the raw prediction."""
 
 _MAX_SIZES = 8
+_SEARCHED_SIZES = 4  # for a period
 _MAX_LEVELS = 100
 _POWERS_OF_TWO = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 _TILES = (16, 64, 128, 256)
@@ -85,7 +88,15 @@ class Term(Record):
 
 def sql_name(name: str) -> str:
     """A column's name as an expression spells it."""
-    return name if name.isidentifier() else '"' + name.replace('"', '""') + '"'
+    is_plain = name.isidentifier() and name.lower() not in _keywords()
+    return name if is_plain else '"' + name.replace('"', '""') + '"'
+
+
+@cache
+def _keywords() -> set[str]:
+    query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
+    with connect() as connection:
+        return {keyword for (keyword,) in connection.execute(query).fetchall()}
 
 
 def matrix(terms: Sequence[Term], frame: pd.DataFrame) -> Floats:
@@ -143,9 +154,10 @@ def alignments(frame: pd.DataFrame, log_errors: Floats) -> Iterator[Term]:
     sizes = size_columns(frame)
     largest = {name: frame[name].max() for name in sizes}
     for name in sizes:
-        found = find_period(frame[name].to_numpy(), log_errors)
+        values = frame[name].dropna().unique()
+        found = find_period(frame[name].to_numpy(), log_errors) if name in sizes[:_SEARCHED_SIZES] else None
         for period in dict.fromkeys([*([found.period] if found else []), *_POWERS_OF_TWO]):
-            if period < largest[name]:
+            if period < largest[name] and np.fmod(values, period).any():
                 yield from (Term(kind=kind, columns=(name,), period=period) for kind in get_args(Periodic))
     for names in combinations(sizes, 2):
         fitting = [tile for tile in _TILES if tile < min(largest[name] for name in names)]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from silcorr.correlate.accuracy import Accuracy
 from silcorr.correlate.corrections.applying import Applied
 from silcorr.correlate.corrections.correction import CorrectionInfo, Fitted, Reason
 from silcorr.correlate.corrections.explaining import Explanation
@@ -17,11 +16,11 @@ from silcorr.reports.views.provenance import provenance
 from silcorr.reports.views.runs import stored
 
 _REASONS: dict[Reason, str] = {
-    "leak": "leak the measurement",
-    "constant": "are constant",
-    "identifier": "only name a workload",
-    "ignored": "are ignored",
-    "too many": "are past the limit",
+    "leak": "Left out for leaking the measurement",
+    "constant": "Left out as constant",
+    "identifier": "Left out as only naming a workload",
+    "ignored": "Left out on request",
+    "too many": "Left out as past the limit",
 }
 _MAX_CLASSES = 30
 
@@ -34,12 +33,12 @@ def fitted(result: Fitted) -> list[Block]:
 
 def summary(info: CorrectionInfo) -> list[Block]:
     """A correction as the terminal shows it."""
-    return [verdict(info), *_validation(info, []), *_candidates(info), *_model(info), *_importance(info.explanation)]
+    return [verdict(info), *_validation(info), *_candidates(info), *_model(info), *_importance(info.explanation)]
 
 
 def document(info: CorrectionInfo) -> Document:
     """A correction's own page."""
-    blocks = [verdict(info), *_validation(info, []), *_details(info)]
+    blocks = [verdict(info), *_validation(info), *_details(info)]
     return Document(
         f"Correction {info.label}", blocks + provenance({"Predicted": info.predicted, "Measured": info.measured})
     )
@@ -47,20 +46,15 @@ def document(info: CorrectionInfo) -> Document:
 
 def section(found: CorrectionSection) -> list[Block]:
     """The part of a report that sets raw against corrected accuracy."""
-    info, rows = found.correction, []
-    if found.unseen and found.unseen.pairs:
-        rows += [("Raw, this report's unseen workloads", found.unseen_raw)] if found.unseen_raw else []
-        rows += [("Corrected, this report's unseen workloads", found.unseen)]
+    if (info := found.correction) is None:
+        return []
     heading = Heading(f"Raw against corrected {info.metric}")
-    return [heading, verdict(info), *_validation(info, rows), *_coverage(found.unseen), *_details(info)]
+    return [heading, verdict(info), *_validation(info), *_unseen(found.unseen), *_details(info)]
 
 
 def scored(result: ScoredComparison) -> list[Block]:
     """A comparison, then the workloads that did not train the predicted run's correction."""
-    blocks, unseen = comparison.summary(result), result.unseen
-    if unseen and unseen.pairs and unseen.trained_on:
-        blocks.append(comparison.accuracy_table("Metric", [(unseen.metric, unseen)], f"Unseen by {unseen.correction}"))
-    return blocks + _coverage(unseen)
+    return comparison.summary(result) + _unseen(result.unseen)
 
 
 def verdict(info: CorrectionInfo) -> Verdict:
@@ -108,11 +102,11 @@ def correction_list(listing: CorrectionList) -> list[Block]:
     return [Table(columns, rows, "lllllrrr")]
 
 
-def _validation(info: CorrectionInfo, more: list[tuple[str, Accuracy]]) -> list[Block]:
+def _validation(info: CorrectionInfo) -> list[Block]:
     held = f"{counted(info.groups, 'group')} by {', '.join(info.group)}" if info.group else "single workloads"
     factors = dict.fromkeys(f"{factor:,.3f}" for factor in (min(info.interval_factors), max(info.interval_factors)))
     return [
-        comparison.accuracy_table("", [("Raw", info.raw), ("Corrected, held out", info.validated), *more]),
+        comparison.accuracy_table("", [("Raw", info.raw), ("Corrected, held out", info.validated)]),
         Paragraph(
             f"Validated on {info.predicted.name} against {info.measured.name}, in {info.folds} folds of {held}. "
             f"A 90% interval spans a factor of {' to '.join(factors)} either way.",
@@ -121,11 +115,14 @@ def _validation(info: CorrectionInfo, more: list[tuple[str, Accuracy]]) -> list[
     ]
 
 
-def _coverage(unseen: Unseen | None) -> list[Block]:
-    if not unseen or unseen.interval_coverage is None:
+def _unseen(unseen: Unseen | None) -> list[Block]:
+    if not unseen or not unseen.pairs:
         return []
-    share, count = percent(unseen.interval_coverage, digits=1), counted(unseen.pairs, "unseen measurement")
-    return [Paragraph(f"The 90% intervals hold {share} of {count}.")]
+    rows = [*([("Raw", unseen.raw)] if unseen.raw else []), ("Corrected", unseen)]
+    return [
+        comparison.accuracy_table(unseen.metric, rows, f"Unseen workloads, which did not train {unseen.correction}"),
+        Paragraph(f"The 90% intervals hold {percent(unseen.interval_coverage, digits=1)} of these measurements."),
+    ]
 
 
 def _details(info: CorrectionInfo) -> list[Block]:
@@ -182,7 +179,7 @@ def _model(info: CorrectionInfo) -> list[Block]:
         blocks += [_coefficients(info.coefficients), Code(f"corrected = {info.formula}")]
     for reason, words in _REASONS.items():
         if features := [each.feature for each in info.dropped if each.reason == reason]:
-            blocks.append(Paragraph(f"Left out, as they {words}: {listed(features, 12)}.", note=True))
+            blocks.append(Paragraph(f"{words}: {listed(features, 12)}.", note=True))
     return blocks
 
 

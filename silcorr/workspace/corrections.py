@@ -16,6 +16,7 @@ from silcorr.correlate.corrections.correction import Described, FitOptions, Fitt
 from silcorr.correlate.corrections.export import PortableCorrection, export_correction
 from silcorr.correlate.corrections.fitting import fit_correction
 from silcorr.correlate.corrections.scoring import CorrectionSection, Scorer
+from silcorr.correlate.errors import NotFoundError
 from silcorr.correlate.executors import open_executor
 from silcorr.correlate.pairing import pair
 from silcorr.correlate.run import Name, Run
@@ -123,8 +124,8 @@ def correction_section(
 
     With neither, it is the validation of the latest correction that was fitted on these two runs, if any was.
     """
-    if reference is None and predicted.info.correction:
-        return _of_corrected_run(database, predicted, measured, options)
+    if reference is None and (made_by := predicted.info.correction):
+        return _of_corrected_run(database, f"{made_by.name}@{made_by.version}", predicted, measured, options)
     with database.reading() as connection:
         if reference is None:
             info = store.fitted_on(connection, predicted.info, measured.info)
@@ -135,11 +136,17 @@ def correction_section(
     return scorer.section(corrected, predicted, measured, options).warned(warnings)
 
 
-def _of_corrected_run(database: Database, run: Run, measured: Run, options: CompareOptions) -> CorrectionSection:
-    assert run.info.correction
-    label = f"{run.info.correction.name}@{run.info.correction.version}"
+def _of_corrected_run(
+    database: Database, label: str, run: Run, measured: Run, options: CompareOptions
+) -> CorrectionSection:
     with database.reading() as connection:
-        scorer = Scorer(store.load_info(connection, label), store.load_training_keys(connection, label))
+        try:
+            scorer = Scorer(store.load_info(connection, label), store.load_training_keys(connection, label))
+        except NotFoundError:
+            doubt = (
+                f"{run.name!r} was corrected by {label}, which is not stored here. These workloads may have trained it."
+            )
+            return CorrectionSection(correction=None, warnings=[doubt])
         parent = find_run(connection, run.info.parents[0]) if len(run.info.parents) == 1 else None
         raw = load_run(connection, parent.id, provenance=False) if parent and not parent.corrected else None
     section = scorer.section(run, raw, measured, options)

@@ -82,7 +82,9 @@ def _telling_terms(frame: pd.DataFrame, target: Floats, seed: int) -> list[Term]
     return list(dict.fromkeys([*list(numbers)[:_KEPT_TERMS], *(term for term in ranked if term.is_flag)]))
 
 
-def _train(columns: NDArray[np.float32], target: Floats, seed: int, *, rounds: int, eta: float, share: float) -> "Booster":
+def _train(
+    columns: NDArray[np.float32], target: Floats, seed: int, *, rounds: int, eta: float, share: float
+) -> "Booster":
     """Each tree sees a `share` of the columns. Deeper trees get fewer bins, since their cost is nodes times bins."""
     import xgboost
 
