@@ -4,7 +4,6 @@ from concurrent.futures import Executor
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from silcorr.correlate import cells
 from silcorr.correlate.accuracy import accuracy, mape, percent_errors
@@ -17,8 +16,9 @@ from silcorr.correlate.corrections.screening import Screening
 from silcorr.correlate.corrections.terms import PREDICTED
 from silcorr.correlate.corrections.training import Trained, class_rows
 from silcorr.correlate.corrections.trust import MIN_CALIBRATION, Bands, Extent
-from silcorr.correlate.corrections.validation import Problem, Validation, assign_folds, validate
+from silcorr.correlate.corrections.validation import Problem, Validation, assign_folds, one_thread, validate
 from silcorr.correlate.errors import InputError, NotFoundError, listed
+from silcorr.correlate.executors import map_items
 from silcorr.correlate.pairing import Pairs
 from silcorr.correlate.run import RunInfo
 
@@ -34,6 +34,7 @@ def fit_correction(
     """Validate, choose and fit a correction. The order of the runs' rows and the executor do not change it."""
     run, methods = pairs.model.run, _methods(options.method)
     require_raw(run.info)
+    options.tolerance.check(pairs.metric, pairs.unit)
     metric, factor = _own_metric(pairs)
     chosen = _trainable(pairs)
     predicted, measured = pairs.predicted[chosen], pairs.measured[chosen]
@@ -44,9 +45,9 @@ def fit_correction(
     problem = Problem(
         inputs, measured / factor, screening.per, groups, assign_folds(groups, options.seed), options.seed
     )
-    with threadpool_limits(1):
+    with one_thread():
         validation = validate(problem, methods, executor)
-    trained = problem.train(METHODS.get(validation.method))
+    (trained,) = map_items(problem.train, [METHODS.get(validation.method)], None, "Fitting")
     pooled, parts = _parts(trained, screening, problem, validation.held_out)
     members, held_out = class_rows(inputs.frame, screening.per), validation.held_out * factor
     correction = Correction(

@@ -23,17 +23,16 @@ def find_leaks(frame: pd.DataFrame, measured: Floats, trusted: Sequence[str]) ->
     """The inputs, beyond the `trusted` ones, from which the measurement can be worked out exactly."""
     rows = sample(len(frame), _MAX_PAIRS, seed=0)
     frame, measured = frame.take(rows), measured[rows]
-    numeric = numeric_columns(frame)
-    leaks = []
-    for name in numeric:
+    frame = frame[numeric_columns(frame)]
+    found = []
+    for name in frame:
         given = np.flatnonzero(frame[name].notna())
         suspect = frame[name].to_numpy()[given]
-        if name in (*trusted, PREDICTED) or not _is_as_varied(suspect, measured[given]):
-            continue
-        others = frame[[other for other in numeric if other != name]].take(given).dropna(axis=1)
-        if _leaks(suspect, measured[given], others, trusted):
-            leaks.append(name)
-    return leaks
+        if name not in (*trusted, PREDICTED) and _is_as_varied(suspect, measured[given]):
+            others = frame.drop(columns=name).take(given).dropna(axis=1)
+            found += [name] if _leaks(suspect, measured[given], others, trusted) else []
+    hidden = find_leaks(frame.drop(columns=found), measured, trusted) if found else []
+    return [name for name in frame if name in (*found, *hidden)]
 
 
 def _is_as_varied(suspect: Floats, measured: Floats) -> bool:
@@ -43,7 +42,7 @@ def _is_as_varied(suspect: Floats, measured: Floats) -> bool:
 
 
 def _leaks(suspect: Floats, measured: Floats, others: pd.DataFrame, trusted: Sequence[str]) -> bool:
-    """Tries ever more of the other inputs, so that two leaks cannot hide each other."""
+    """Tries ever more of the other inputs, since another leak among them would explain the measurement too."""
     known = [name for name in others if name in trusted]
     for names in dict.fromkeys((tuple(known), (*known, *size_columns(others)), tuple(others))):
         without, *with_suspect = _misses(suspect, measured, others[list(dict.fromkeys([PREDICTED, *names]))])
@@ -57,11 +56,11 @@ def _leaks(suspect: Floats, measured: Floats, others: pd.DataFrame, trusted: Seq
 def _misses(suspect: Floats, measured: Floats, others: pd.DataFrame) -> Iterator[float]:
     """How far formulas in the other inputs miss the measurement: alone, then for each way to use the suspect."""
     predicted = others[PREDICTED].to_numpy()
-    positive = others.loc[:, (others > 0).all()].iloc[:, : min(30, len(others) // 4)]
-    sizes = [others[name].to_numpy() for name in size_columns(others)[:5]]
+    usable = others.loc[:, (others > 0).all() & (others.max() > others.min())].iloc[:, : min(30, len(others) // 4)]
+    sizes = [usable[name].to_numpy() for name in usable if name != PREDICTED][:4]
     ones = np.ones(len(others))
-    logs = np.column_stack([ones, np.log(positive)])
-    volumes = np.column_stack([ones, *(np.prod(group, axis=0) for n in (2, 3) for group in combinations(sizes, n))])
+    logs = np.column_stack([ones, np.log(usable)])
+    volumes = np.column_stack([ones, *(np.prod(group, axis=0) for n in (1, 2, 3) for group in combinations(sizes, n))])
 
     def miss(target: Floats) -> float:
         """As a power law, such as 2mnk, or as a sum of areas and volumes, such as a count of bytes."""
@@ -71,9 +70,10 @@ def _misses(suspect: Floats, measured: Floats, others: pd.DataFrame) -> Iterator
         return min(misses)
 
     yield miss(measured)
-    if (usable := suspect > 0).mean() > 0.9:  # a rate may be rounded to zero
-        rate = np.where(usable, suspect, suspect[usable].min())
-        yield from (miss(measured * rate), miss(measured / rate))
+    if (is_positive := suspect > 0).mean() > 0.9:  # a rate may be rounded to zero
+        rate = np.where(is_positive, suspect, suspect[is_positive].min())
+        yield miss(measured * rate)
+        yield _typical_residual(logs, np.log(measured / rate))  # no sums: a time is often a size times one
     for base in (ones, measured, predicted):  # the error itself, as a difference or a share, signed or not
         for error in ((predicted - measured) / base, np.abs(predicted - measured) / base):
             factor = (suspect @ error) / max(suspect @ suspect, 1e-300)

@@ -74,7 +74,7 @@ class Screening:
             self._drop(leaks, "leak")
             self.warnings.append(
                 f"Dropped as leaking the measurement, which can be worked out from each: {listed(leaks, 20)}. "
-                "If one really is known before measuring, fit again with --keep NAME."
+                "If one really is known before measuring, add --keep NAME."
             )
 
     def _recipe(self) -> Recipe:

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from itertools import combinations
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from silcorr.correlate.accuracy import percent_errors
 from silcorr.correlate.cells import Floats, Indices
@@ -40,7 +43,7 @@ class Problem:
     def train(self, method: CorrectionMethod, without: Sequence[int] = ()) -> Trained:
         """Fit a method to the pairs outside some folds."""
         rows = np.flatnonzero(~np.isin(self.folds, without))
-        with threadpool_limits(1):  # sums are then added in one order on every machine
+        with one_thread():
             return Trained.fit(method, self.inputs.take(rows), self.measured[rows], self.per, self.seed)
 
     def hold_out(self, task: tuple[CorrectionMethod, tuple[int, ...]]) -> Floats | str:
@@ -61,6 +64,18 @@ class Validation:
     """For each pair, a prediction by a model that was chosen and fitted without the pair's fold."""
     tried: Predictions
     skipped: dict[str, str]
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keep linear algebra to one thread, so that sums are added in one order wherever a fold is fitted."""
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import_module("scipy.optimize")  # it brings its own BLAS, and only loaded libraries are found
+    return ThreadpoolController()
 
 
 def assign_folds(groups: Indices, seed: int) -> Indices:

@@ -32,6 +32,8 @@ from silcorr.reports.views.corrections import document
 from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
 from silcorr.workspace.requests import Request, RunRef, load_runs
 
+_THREADED_PAIRS = 2_000
+
 
 class Fit(Request[Fitted]):
     """Fit a correction and store it as the next version of its name."""
@@ -50,16 +52,16 @@ class Fit(Request[Fitted]):
     def execute(self, database: Database) -> Fitted:
         (predicted, measured), warnings = load_runs(database, self.predicted, self.measured)
         pairs = pair(predicted, measured, self.metric, self.matching)
-        with self._executor() as executor:
+        with self._executor(len(pairs)) as executor:
             correction, cautions = fit_correction(pairs, self.options, executor, explained=True)
         with database.writing() as connection:
             version, created = store.save_correction(connection, correction)
         fields = dict(correction.info()) | {"version": version}
         return Fitted(**fields, created=created, warnings=warnings + pairs.warnings + cautions)
 
-    def _executor(self) -> AbstractContextManager[Executor | None]:
-        if self.workers or self.scheduler:
-            return open_executor(self.workers, self.scheduler)
+    def _executor(self, pairs: int) -> AbstractContextManager[Executor | None]:
+        if self.workers or self.scheduler or pairs < _THREADED_PAIRS:
+            return open_executor(self.workers or 1, self.scheduler)
         # XGBoost and NumPy release the interpreter's lock, so threads serve as well and start at once.
         return ThreadPoolExecutor(min(os.cpu_count() or 1, FOLDS))
 

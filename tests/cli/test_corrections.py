@@ -27,7 +27,7 @@ def frame(workspace):
 def test_fit_apply_and_compare_give_the_unseen_workloads_apart(cli, workspace, frame):
     fitted = cli(FIT).json
     assert fitted["raw"]["mape"] == pytest.approx(cli("compare model early --json").json["metrics"]["time"]["mape"])
-    assert fitted["validated"]["mape"] < 7
+    assert fitted["validated"]["mape"] < fitted["raw"]["mape"] / 5
     assert "Corrected by c@1 (scale)" in cli("apply c model --run fixed").out
     rows = workspace.export("fixed")
     assert rows["value"].to_numpy() == pytest.approx(fitted["coefficients"][0]["value"] * frame["predicted"].to_numpy())
@@ -76,7 +76,10 @@ def test_a_newer_format_is_refused(cli, frame):
 
 def test_another_version_or_revision_warns(cli, workspace, frame):
     known = frame[:60].drop(columns="measured")
-    same, other = model_run(known, "same", version="1", tags={"night": "2"}), model_run(known, "other", version="2", revision="B")
+    same, other = (
+        model_run(known, "same", version="1", tags={"night": "2"}),
+        model_run(known, "other", version="2", revision="B"),
+    )
     store(workspace, same, other, measured_run(known, frame["measured"][:60], "respun", revision="B"))
     cli(FIT)
     assert cli("apply c same --run a --json").json["warnings"] == []
@@ -96,8 +99,10 @@ def test_cycles_are_corrected_against_time_through_the_clock(cli, workspace):
 
 
 def test_stages_are_found_by_name_or_given_as_terms(cli, workspace):
-    frame = shapes(60).assign(**{"stage.a": lambda f: f["m"], "stage.b": lambda f: f["n"], "time": lambda f: f[["m", "n"]].max(axis=1)})
-    seconds = dict.fromkeys(("time", "stage.a", "stage.b"), {"unit": "s"})
+    frame = shapes(60).assign(
+        **{"stage.a": lambda f: f["m"], "stage.b": lambda f: f["n"], "time": lambda f: f[["m", "n"]].max(axis=1)}
+    )
+    seconds = {name: {"unit": "s"} for name in ("time", "stage.a", "stage.b")}
     model = make_run("model", frame, features=["m", "n"], metrics=seconds)
     store(workspace, model, measured_run(frame, np.maximum(2 * frame["m"], 3 * frame["n"])))
     for terms, names in (("", ["stage.a", "stage.b"]), ("--term m --term n", ["m", "n"])):
@@ -122,7 +127,7 @@ def test_auto_is_the_same_in_worker_processes(cli, frame):
 def test_files_need_no_ingest(cli, write):
     for name, factor in (("model.csv", 1), ("chip.csv", 2)):
         write(name, "kernel,time_us\n" + "".join(f"k{size},{size * factor}\n" for size in range(1, 21)))
-    assert cli("fit model.csv chip.csv --name c --json").json["formula"] == "2 * predicted"
+    assert cli("fit model.csv chip.csv --name c --method scale --json").json["formula"] == "2 * predicted"
     cli("apply c model.csv --run fixed")
     assert cli("compare fixed chip.csv --json").json["unseen"]["trained_on"] == 20
 

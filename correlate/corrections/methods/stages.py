@@ -26,10 +26,13 @@ class PerStage:
         inputs.require(2 * len(inputs.stages) + 2)
         terms = [Term.of(name) for name in inputs.stages]
         rows = sample(len(inputs), _MAX_PAIRS, seed)
-        scales = _scales(design(terms, inputs.frame)[rows], inputs.predicted[rows], measured[rows])
+        stages = design(terms, inputs.frame)[rows]
+        scales = _scales(stages, inputs.predicted[rows], measured[rows])
+        slowest = set((stages * scales[:-1]).argmax(axis=1))
         scaled = ", ".join(f"{scale:.9g} * {term}" for scale, term in zip(scales, terms, strict=False))
         rest = f"greatest({PREDICTED} - greatest({', '.join(map(str, terms))}), 0)"
-        names = [*inputs.stages, "beyond the slowest stage"]
+        names = [name if n in slowest else f"{name} (never the bottleneck)" for n, name in enumerate(inputs.stages)]
+        names.append("beyond the slowest stage")
         return Model(
             formula=f"greatest({scaled}) + {scales[-1]:.9g} * {rest}",
             coefficients=[Coefficient(name=name, value=scale) for name, scale in zip(names, scales, strict=True)],

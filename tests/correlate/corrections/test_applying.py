@@ -44,7 +44,9 @@ def test_each_class_has_its_own_interval():
     frame = shapes(300)
     measured = frame["predicted"] * noise(300, 0.01) ** np.where(frame["dtype"] == "fp8", 20, 1)
     correction, _ = fit(frame, measured, method="scale", per="dtype")
-    assert covered(correction, frame, measured).groupby(frame["dtype"]).mean().to_numpy() == pytest.approx(0.9, abs=0.03)
+    assert covered(correction, frame, measured).groupby(frame["dtype"]).mean().to_numpy() == pytest.approx(
+        0.9, abs=0.03
+    )
 
 
 @pytest.mark.parametrize(
@@ -88,10 +90,16 @@ def test_repeats_failures_and_other_metrics_are_carried_over():
     ("run", "message"),
     [
         (lambda f: model_run(f.drop(columns="k")), "Run 'model' lacks k, which the correction needs"),
-        (lambda f: model_run(f.assign(k="auto")), "the feature 'k' is 'auto', but the correction was fitted on numbers"),
+        (
+            lambda f: model_run(f.assign(k="auto")),
+            "the feature 'k' is 'auto', but the correction was fitted on numbers",
+        ),
         (lambda f: model_run(f.assign(predicted=0)), "no positive prediction of time"),
         (lambda f: make_run("model", f.assign(cycles=1), metrics=["cycles"]), "c@1 corrects time, but run 'model' has"),
-        (lambda f: model_run(f, metrics={"time": Metric(unit="ms")}), "fitted on time in s, but run 'model' has it in ms"),
+        (
+            lambda f: model_run(f, metrics={"time": Metric(unit="ms")}),
+            "fitted on time in s, but run 'model' has it in ms",
+        ),
         (lambda f: apply_correction(doubling(f), model_run(f), "new")[0], "corrected already. Use the raw run, model"),
     ],
 )
@@ -129,4 +137,6 @@ def test_the_export_gives_the_same_values_without_the_correction():
         table[name] = evaluate(sql)
     trees = xgboost.Booster(model_file=bytearray(json.dumps(model["xgboost"]), "utf-8"))
     table["trees"] = trees.inplace_predict(np.column_stack([evaluate(sql) for sql in model["tree_features"]]))
-    assert evaluate(model["formula"]).to_numpy() == pytest.approx(predict(correction, model_run(frame)).values, rel=1e-6)
+    assert evaluate(model["formula"]).to_numpy() == pytest.approx(
+        predict(correction, model_run(frame)).values, rel=1e-6
+    )

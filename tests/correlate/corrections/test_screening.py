@@ -39,7 +39,11 @@ def test_a_leak_is_dropped_and_named(names):
 @pytest.mark.parametrize("scatter", [0, 0.03])
 def test_a_feature_that_merely_predicts_well_is_no_leak(scatter):
     frame = shapes(200).assign(misses=np.random.default_rng(0).random(200), flops=lambda f: f["m"] * f["n"] * f["k"])
-    for truth in (frame["flops"] * 3e-12, frame["predicted"] * (1 + frame["misses"]), frame["predicted"] + frame["k"] * 3e-8):
+    for truth in (
+        frame["flops"] * 3e-12,
+        frame["predicted"] * (1 + 0.6 * frame["misses"]),
+        frame["predicted"] + frame["k"] * 3e-8,
+    ):
         assert dropped(fit(frame, truth * noise(200, scatter), method="scale")[0]) == {"w": "identifier"}
 
 
@@ -83,7 +87,9 @@ def test_a_missing_value_can_be_the_signal():
 
 def test_expressions_build_on_each_other_and_are_stored_with_the_correction():
     def truth(frame):
-        return (frame["predicted"] * np.where((frame["m"] > 3 * frame["n"]) & (frame["dtype"] == "fp8"), 2, 1)).to_numpy()
+        return (
+            frame["predicted"] * np.where((frame["m"] > 3 * frame["n"]) & (frame["dtype"] == "fp8"), 2, 1)
+        ).to_numpy()
 
     training, unseen = shapes(100), shapes(50, seed=1)
     features = {"tall": "m > 3 * n", "slow": "tall = 1 and dtype = 'fp8'"}

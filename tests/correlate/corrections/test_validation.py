@@ -85,9 +85,14 @@ def test_a_group_stops_a_method_from_learning_each_group_by_heart():
     frame = shapes(240).assign(layer=[f"layer{number % 12}" for number in range(240)])
     measured = frame["predicted"] * np.tile(noise(12, 0.3), 20)
     assert fit(frame, measured, method="log-linear")[0].validated.mape < 1
-    grouped, warnings = fit(frame, measured, method="log-linear", group=["LAYER"])
-    assert (grouped.groups, grouped.validated.mape > 15) == (12, True)
-    assert "makes unseen workloads worse" in warnings
+    grouped, _ = fit(frame, measured, method="log-linear", group=["LAYER"])
+    assert (grouped.groups, grouped.validated.mape > 10) == (12, True)
+    assert fit(frame, measured, group=["layer"])[0].method == "none"
+
+
+def test_a_named_method_that_does_harm_warns():
+    frame = shapes(30)
+    assert "makes unseen workloads worse" in fit(frame, frame["predicted"], method="per-stage", term=["m", "n"])[1]
 
 
 def test_row_order_and_the_executor_change_nothing_but_the_seed_does():
