@@ -44,7 +44,8 @@ def estimate(residuals: Residuals, parameters: Mapping[Parameter, float], groups
     origin, lower, upper = (np.arcsinh(values / scale) for values in (start, low, high))
 
     def at(point: Floats) -> Floats:
-        return residuals(np.clip(np.sinh(point) * scale, low, high))
+        values: Floats = np.clip(np.sinh(point) * scale, low, high)
+        return residuals(values)
 
     def slopes(point: Floats, step: float, chosen: Sequence[int] | Indices) -> Floats:
         ends = [[np.clip(point + s * np.eye(len(point))[i], lower, upper) for s in (-step, step)] for i in chosen]

@@ -70,8 +70,10 @@ class Machine(dict[str, float]):
         shares = served or self.served(working_set)
         efficiency, burst = self["dram_efficiency"], self["dram_burst"]
         surplus = (1 - efficiency) * np.exp(-working_set / burst) if burst else 0
-        seconds = shares["dram"] / (self["dram_bandwidth"] * (efficiency + surplus))
-        return np.asarray(sum((shares[level] / self[f"{level}_bandwidth"] for level in self.caches()), seconds))
+        dram = 1 / (self["dram_bandwidth"] * (efficiency + surplus))
+        # A hit is never slower than a miss, which keeps a fit from using a cache as a fudge.
+        hits = (shares[level] * np.minimum(1 / self[f"{level}_bandwidth"], dram) for level in self.caches())
+        return np.asarray(sum(hits, shares["dram"] * dram))
 
     def overlapped(self, core: Floats, memory: Floats) -> Floats:
         """The time of work in the cores and in memory that overlap imperfectly: their p-norm."""

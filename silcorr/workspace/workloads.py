@@ -1,5 +1,6 @@
 """The workloads that are sent to a model: a stored run, or a table that needs no results."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -42,7 +43,7 @@ def read_workloads(source: str | Path | pd.DataFrame, options: IngestOptions) ->
     table = from_frame("the frame", source) if is_frame else read_table(Path(source).expanduser(), options)[1]
     batch, warnings = _mapped(table, options)
     meta = RunMeta.checked(name=table.names[0][-200:].strip(), source="model")
-    rows = assemble(meta, [batch])
+    rows = assemble(meta, [replace(batch, results=batch.results.drop(columns="file"))])
     calls = rows.results["value"].fillna(1).groupby(rows.results["workload"]).sum().to_numpy()
     features = [name for name in rows.info.features if name.casefold() != "calls"]
     summed = Batch.from_frame(
