@@ -9,6 +9,7 @@ Ticks are rounded up and only a gain of whole ticks counts, so no shape is made 
 """
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -50,33 +51,53 @@ class _Clock:
         self.choice_mask = (1 << self._bits) - 1
 
     def ticks(self, seconds: Any) -> Ticks:
-        whole: Ticks = np.ceil(np.fmin(seconds * self._rate, _NEVER >> self._bits)).astype(np.int64)
-        return whole << self._bits
+        scaled = np.asarray(seconds * self._rate)
+        whole: Ticks = np.ceil(np.fmin(scaled, _NEVER >> self._bits, out=scaled), out=scaled).astype(np.int64)
+        whole <<= self._bits
+        return whole
+
+
+class _Lines:
+    """The lines of a grid along one axis, and which of them may still gain from a split."""
+
+    def __init__(self, shape: tuple[int, ...], axis: int) -> None:
+        cells = np.arange(math.prod(shape)).reshape(shape)
+        self._cells = np.moveaxis(cells, axis, 0).reshape(shape[axis], -1)
+        self._stride = math.prod(shape[axis + 1 :])
+        self.unsettled = np.ones(self._cells.shape[1], dtype=bool)
+
+    def unsettled_cells(self) -> Indices:
+        """A column for each unsettled line."""
+        return self._cells if self.unsettled.all() else self._cells.compress(self.unsettled, axis=1)
+
+    def unsettle(self, cells: Indices) -> None:
+        """Mark the lines through some cells."""
+        steps = cells // self._stride
+        self.unsettled[cells - (steps - steps // len(self._cells)) * self._stride] = True
 
 
 def solve(sizes: Sequence[Floats], times: Floats, overheads: Overheads) -> Choices:
     """The fastest way to run each cell of a grid. `times` has NaN in its holes."""
     clock = _Clock(times)
-    padded = _pad(sizes, times, overheads, clock)
-    best = padded & ~clock.choice_mask
-    axes, cuts = np.full(times.size, WHOLE), np.zeros(times.size, dtype=np.int64)
-    cells = np.arange(times.size).reshape(times.shape)
-    lines = [np.moveaxis(cells, axis, 0).reshape(len(own), -1) for axis, own in enumerate(sizes)]
+    padded, mask = _pad(sizes, times, overheads, clock), clock.choice_mask
+    best = padded & ~mask
+    axes, cuts = np.full(times.size, WHOLE, dtype=np.int8), np.zeros(times.size, dtype=np.int32)
+    lines = [_Lines(times.shape, axis) for axis in range(times.ndim)]
+    is_priced = not overheads.prices.are_free
     # Each pass settles whole lines along one axis. A gain there unsettles the lines that cross it.
-    unsettled = np.ones((len(sizes), times.size), dtype=bool)
-    for axis in itertools.cycle(range(len(sizes))):
-        if not unsettled.any():
+    for axis in itertools.cycle(range(times.ndim)):
+        if not any(own.unsettled.any() for own in lines):
             break
-        chosen = lines[axis].compress(unsettled[axis].reshape(times.shape).any(axis).ravel(), axis=1)
-        costs = None if overheads.prices.are_free else partial(_costs, overheads, clock, sizes, axis, chosen[0])
-        won = _split(sizes[axis], best.take(chosen), costs, clock.choice_mask).ravel()
-        gains = np.flatnonzero((won & clock.choice_mask) > 0)
-        gained, won = chosen.take(gains), won[gains]
-        best[gained], axes[gained], cuts[gained] = won & ~clock.choice_mask, axis, (won & clock.choice_mask) - 1
-        for others in unsettled:
-            others[gained] = True
-        unsettled[axis] = False
-    return Choices(padded & clock.choice_mask, axes, cuts)
+        cells = lines[axis].unsettled_cells()
+        costs = partial(_costs, overheads, clock, sizes, axis, cells[0]) if is_priced else None
+        settled, chosen = _split(sizes[axis], best.take(cells), costs, mask)
+        gains = np.flatnonzero(chosen > 0)
+        gained = cells.take(gains)
+        best[gained], axes[gained], cuts[gained] = settled.take(gains), axis, chosen.take(gains) - 1
+        for own in lines:
+            own.unsettle(gained)
+        lines[axis].unsettled[:] = False
+    return Choices(padded & mask, axes, cuts)
 
 
 def _pad(sizes: Sequence[Floats], times: Floats, overheads: Overheads, clock: _Clock) -> Ticks:
@@ -95,33 +116,31 @@ def _pad(sizes: Sequence[Floats], times: Floats, overheads: Overheads, clock: _C
 
 
 def _suffix_minimum(ticks: Ticks, axes: Sequence[int]) -> Ticks:
-    backwards = np.flip(ticks)
-    for axis in axes:
-        np.minimum.accumulate(backwards, axis=axis, out=backwards)
+    for axis in axes:  # slab by slab, which is three times as fast as `np.minimum.accumulate`
+        for larger, own in itertools.pairwise(np.moveaxis(ticks[..., None], axis, 0)[::-1]):
+            np.minimum(own, larger, out=own)
     return ticks
 
 
-def _split(sizes: Floats, lines: Ticks, costs: Callable[[int], Ticks] | None, choice_mask: int) -> Ticks:
-    """The best time along each column of `lines`, with 1 + the cut in its low bits where a split gains."""
-    # Row 0 is an empty piece, so that the cut after nothing is the choice to leave a shape as it is.
-    edges = np.append(0, sizes)
-    rests = np.vstack([np.zeros_like(lines[:1]), lines])
-    tags = np.append(0, choice_mask + 2 + np.arange(len(sizes)))[:, None]  # one tick, so that a split must gain two
-    heads, won = rests + tags, rests.copy()
-    clear = np.array(~choice_mask)
+def _split(sizes: Floats, lines: Ticks, costs: Callable[[int], Ticks] | None, mask: int) -> tuple[Ticks, Ticks]:
+    """The best times down each column of `lines`, and for each 1 + its cut, or 0 where no split gains."""
     # On multiples of one step every rest is measured, and the later cuts mirror the earlier ones.
-    is_lattice = bool((np.diff(edges) == sizes[0]).all())
-    for row in range(2, len(edges)):
+    is_lattice = bool((sizes == sizes[0] * np.arange(1, len(sizes) + 1)).all())
+    edges = np.concatenate([[0], sizes])
+    # Head 0 is an empty piece, so that the cut after nothing is the choice to leave a shape as it is.
+    heads = np.zeros((1 + len(sizes) // 2 if is_lattice else len(sizes), lines.shape[1]), dtype=np.int64)
+    won, clear = np.empty_like(lines), np.array(~mask)
+    for row, (own, winner) in enumerate(zip(lines, won, strict=True)):
         if is_lattice:
-            options = heads[: row // 2 + 1] + rests[row : (row - 1) // 2 : -1]
+            options = heads[: (row + 3) // 2] + lines[row::-1][: (row + 3) // 2]
         else:
-            options = heads[:row] + rests[np.searchsorted(edges, edges[row] - edges[:row])]
+            options = heads[: row + 1] + lines[np.searchsorted(sizes, sizes[row] - edges[: row + 1])]
         if costs:
-            options[1:] += costs(row - 1)[: len(options) - 1]
-        np.bitwise_and(np.minimum.reduce(options, 0, out=won[row]), clear, out=rests[row])
-        if not is_lattice or 2 * row < len(edges):
-            np.add(rests[row], tags[row], out=heads[row])
-    return won[1:]
+            options[1:] += costs(row)[: len(options) - 1]
+        np.bitwise_and(np.minimum.reduce(options, 0, None, winner), clear, own)
+        if row + 1 < len(heads):
+            np.add(own, (mask + 1) + (row + 1), heads[row + 1])  # the tick keeps rounding from passing for a gain
+    return lines, np.bitwise_and(won, mask, won)
 
 
 def _costs(
