@@ -85,8 +85,8 @@ def route(run: Run, options: RouteOptions, replay: Run | None = None) -> Routed:
     sweep = read_sweep(run, options)
     warnings = sweep.warnings + _check_routable(sweep)
     overheads, assumed = _overheads(sweep, options)
-    variant = np.argmin(np.nan_to_num(sweep.times, nan=np.inf), axis=0)
     default = _default_variant(sweep, options)
+    variant = _fastest_variant(sweep, default)
     choices = solve(sweep.sizes, _chosen(sweep, variant), overheads)
     priced = [sweep]
     if replay:
@@ -153,6 +153,12 @@ def _default_variant(sweep: Sweep, options: RouteOptions) -> int:
         return sweep.variants.index(cells.require_name("variant", options.default_variant, sweep.variants))
     scores = [(np.isfinite(times).sum(), np.nansum(sweep.work / times)) for times in sweep.times]
     return scores.index(max(scores))
+
+
+def _fastest_variant(sweep: Sweep, default: int) -> Indices:
+    """For each cell. The default wins a tie."""
+    times = np.nan_to_num(sweep.times, nan=np.inf)
+    return np.where(times[default] == times.min(axis=0), default, times.argmin(axis=0))
 
 
 def _chosen(sweep: Sweep, variant: Indices) -> Floats:

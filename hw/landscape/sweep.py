@@ -175,12 +175,7 @@ def read_sweep(run: Run, options: SweepOptions) -> Sweep:
 def _select(run: Run, where: str | None) -> Indices:
     if where is None:
         return np.arange(len(run.workloads))
-    condition = Expression.parse(where, list(run.workloads))
-    texts = {name: run.workloads[name].astype("str") for name in condition.read_as_text}
-    chosen = condition.evaluate(run.features(condition.columns).assign(**texts))
-    if pd.api.types.infer_dtype(chosen) not in ("boolean", "empty"):
-        raise InputError(f'--where {quoted(where)} is not true or false. Write a condition, such as "m <= 4096".')
-    if not len(rows := np.flatnonzero(chosen.fillna(False))):
+    if not len(rows := np.flatnonzero(Expression.parse(where, list(run.workloads)).holds(run.workloads))):
         raise InputError(f"No workload of {run.name!r} meets --where {quoted(where)}.")
     return rows
 

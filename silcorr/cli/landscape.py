@@ -20,6 +20,7 @@ def landscape(
     predicted: Annotated[str | None, option("RUN", "A model's run: say which cliffs it predicts.")] = None,
     beside: Annotated[str | None, option("RUN", "Another device's run, to set side by side.")] = None,
     output: Annotated[str | None, option("FILE", "Write a report: .html, .md or .json.")] = None,
+    device: Annotated[str | None, option("NAME|FILE", "Gives the peak, cores, bandwidth and channels.")] = None,
     peak: Annotated[str | None, option("RATE", "Such as 312TFLOP/s. Default: the device's, or the best seen.")] = None,
     cores: Annotated[int | None, option("N", "How many tiles run at once.")] = None,
     bandwidth: Annotated[str | None, option("RATE", "The memory's, such as 2TB/s.")] = None,

@@ -1,16 +1,25 @@
-"""Analysing the landscape of a sweep."""
+"""Measuring a sweep, and analysing its landscape."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
-from silcorr.correlate.errors import InputError, quoted
+from silcorr.correlate.assemble import Batch, assemble
+from silcorr.correlate.errors import ConflictError, InputError, quoted
+from silcorr.correlate.run import RunMeta
 from silcorr.correlate.store.database import Database
+from silcorr.correlate.store.receipts import Stored
 from silcorr.correlate.units import parse_quantity
 from silcorr.hw.landscape.machine import Machine
 from silcorr.hw.landscape.survey import Landscape, LandscapeOptions, survey
+from silcorr.hw.landscape.tile_sweep import TILES, TileSweep, measure_tiles
+from silcorr.hw.microbench.gpu import TorchTarget
+from silcorr.ingest.checks import check_run
 from silcorr.reports.output import check_report_path, write_report
 from silcorr.reports.views.landscape import document
-from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.base import FindRun, Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.models import DeviceLike, read_device
 from silcorr.workspace.requests import Request, RunRef, load_runs
+from silcorr.workspace.runs import StoreRun
 
 Quantity = str | float | None
 """A number in base units, or text with a unit, such as ``5us``."""
@@ -58,6 +67,7 @@ class LandscapeMethods(WorkspaceBase):
         predicted: RunLike | None = None,
         beside: RunLike | None = None,
         output: str | Path | None = None,
+        device: DeviceLike | None = None,
         peak: Quantity = None,
         cores: int | None = None,
         bandwidth: Quantity = None,
@@ -95,6 +105,7 @@ class LandscapeMethods(WorkspaceBase):
             worst=worst,
             pictures=is_page(path),
             machine=machine,
+            device=read_device(device) if device else None,
         )
         given = {r: own for r, own in (("run", run), ("predicted", predicted), ("beside", beside)) if own is not None}
         runs, warnings = self._references(
@@ -105,3 +116,29 @@ class LandscapeMethods(WorkspaceBase):
         if path:
             write_report(path, result, document)
         return result
+
+    def tile_sweep(
+        self,
+        *,
+        run: str,
+        torch: str = "cuda",
+        dtype: str | None = None,
+        step: int = 128,
+        largest: int = 4096,
+        tile: Names = None,
+        repeats: int = 1,
+        seed: int = 0,
+    ) -> Stored:
+        """Time a Triton product with each tile, over m, n and k from `step` to `largest`, and store a silicon run."""
+        tiles = list(dict.fromkeys(own.lower() for own in names(tile) or TILES))
+        sweep = TileSweep.checked(step=step, largest=largest, tiles=tiles, repeats=repeats, seed=seed)
+        meta = RunMeta.checked(name=run, source="silicon")
+        if self._backend.send(FindRun(reference=run)).exists:
+            raise ConflictError(f"A run named {run!r} already exists. Choose another name with --run.")
+        target = TorchTarget(torch, dtype)
+        times, tags = measure_tiles(target, sweep)
+        meta = meta.model_copy(update={"design": target.name, "tags": tags, "at": datetime.now(UTC)})
+        batch = Batch.from_frame(times, key=["dtype", "m", "n", "k", "tile"], metrics=["time"])
+        checked, warnings = check_run(assemble(meta, [batch], format="microbench"), self.settings.checks)
+        warnings += [] if target.is_gpu else ["These are the times of Triton's interpreter, not of any hardware."]
+        return self._backend.send(StoreRun(run=checked)).warned(warnings)

@@ -33,6 +33,11 @@ def test_the_default_variant_can_be_chosen(workspace, tiles):
     assert routing.before.mean_throughput == pytest.approx(np.mean([2 / 8, 4 / 8, 2, 8 / 16]))
 
 
+def test_a_tie_stays_with_the_default_variant(workspace):
+    routing = workspace.route(two_tiles("tied", [1.0, 2, 3, 5], [1.0, 2, 3, 4]), variant="tile")
+    assert routing.variants == {"small": 0, "large": 4}
+
+
 def test_a_replay_keeps_the_plan_even_where_it_now_loses(workspace, tiles):
     routing = workspace.route(tiles, variant="tile", replay=two_tiles("again", [2.0, 4, 6, 8], [1.0, 1, 12, 1]))
     assert routing.after.mean_throughput == pytest.approx(np.mean([1, 4 / 12, 6 / 12, 8 / 14]))

@@ -1,0 +1,97 @@
+"""Times a Triton matrix product over a cube of sizes, with each of several tiles."""
+
+import itertools
+import os
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, Self
+
+import pandas as pd
+from pydantic import Field, model_validator
+
+from silcorr.correlate.errors import InputError, quoted
+from silcorr.correlate.records import Record
+from silcorr.hw.landscape.sweep import MAX_CELLS
+from silcorr.hw.microbench.gpu import TorchTarget
+from silcorr.hw.microbench.timing import Work, shuffled_repeats
+
+TILES = ("64x64x32", "64x128x32", "128x64x32", "128x128x32", "128x256x32", "256x128x32")
+_SIDES = {str(2**power) for power in range(4, 10)}
+_CHECKED_SHAPE = (144, 80, 48)  # partial tiles on each axis, yet multiples of 16, which Triton compiles apart
+
+
+class TileSweep(Record):
+    """The sizes and tiles to time. m, n and k each take every multiple of `step` up to `largest`."""
+
+    step: int = Field(128, gt=0)
+    largest: int = Field(4096, gt=0, le=32768)
+    tiles: list[str] = list(TILES)
+    repeats: int = Field(1, gt=0, le=100)
+    seed: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        for tile in self.tiles:
+            if len(sides := tile.split("x")) != 3 or not _SIDES.issuperset(sides):
+                raise ValueError(f"a tile is MxNxK, each a power of two from 16 to 512, not {quoted(tile)}")
+        if not 0 < len(self.tiles) * (self.largest // self.step) ** 3 <= MAX_CELLS:
+            raise ValueError(f"--step and --largest must give from 1 to {MAX_CELLS:,} cases")
+        return self
+
+    def cases(self) -> list[tuple[int, int, int, str]]:
+        """Each m, n, k and tile."""
+        sizes = range(self.step, self.largest + 1, self.step)
+        return list(itertools.product(sizes, sizes, sizes, self.tiles))
+
+
+def measure_tiles(target: TorchTarget, sweep: TileSweep) -> tuple[pd.DataFrame, dict[str, str]]:
+    """A row for each repeat, with `dtype`, `m`, `n`, `k`, `tile` and `time`; and the conditions."""
+    multiply, version = _load_kernel(target)
+    import torch
+
+    # Each matrix is a view of one of these, since drawing new values would take longer than the product.
+    buffers = [target.tensor(max(sweep.largest, *_CHECKED_SHAPE) ** 2) for _ in range(3)]
+
+    def matrices(m: int, n: int, k: int) -> list[Any]:
+        shapes = zip(buffers, ((m, k), (k, n), (m, n)), strict=True)
+        return [buffer[: rows * columns].view(rows, columns) for buffer, (rows, columns) in shapes]
+
+    def prepare(case: tuple[int, int, int, str]) -> Work:
+        return partial(multiply, *matrices(*case[:3]), tuple(map(int, case[3].split("x"))))
+
+    cases = sweep.cases()
+    with target.active(), torch.cuda.device(target.device) if target.is_gpu else nullcontext():
+        for tile in sweep.tiles:
+            _check(tile, prepare((*_CHECKED_SHAPE, tile)), *matrices(*_CHECKED_SHAPE))
+        timed = shuffled_repeats(cases, prepare, target.timer, repeats=sweep.repeats, seed=sweep.seed)
+    frame = pd.DataFrame(cases, columns=["m", "n", "k", "tile"]).take(timed["case"])
+    return frame.assign(dtype=target.dtype, time=timed["time"].to_numpy()), target.conditions() | {"triton": version}
+
+
+def _load_kernel(target: TorchTarget) -> tuple[Callable[..., None], str]:
+    if target.is_gpu == (os.environ.get("TRITON_INTERPRET") == "1"):
+        raise InputError("Use a GPU without TRITON_INTERPRET, or check the kernel with --torch cpu and that set to 1.")
+    if target.dtype == "float64":
+        raise InputError("The Triton kernel adds in float32. Choose bfloat16, float16 or float32 with --dtype.")
+    try:
+        import triton
+    except ImportError as error:
+        raise InputError("This needs Triton. Install it with: pip install triton") from error
+    from silcorr.hw.landscape.triton_gemm import multiply
+
+    return multiply, triton.__version__
+
+
+def _check(tile: str, work: Work, a: Any, b: Any, c: Any) -> None:
+    """Refuse to time a tile that does not fit the GPU or gives a wrong product."""
+    from triton.runtime.errors import OutOfResources
+
+    c.zero_()
+    try:
+        work()
+    except OutOfResources as error:
+        raise InputError(f"The tile {tile} does not fit this GPU ({error}). Choose others with --tile.") from error
+    expected = a.float() @ b.float()
+    if not (c.float() - expected).abs().max() <= 0.02 * expected.abs().max():
+        raise InputError(f"With the tile {tile}, this Triton gives a wrong product. Try another --dtype or --tile.")
