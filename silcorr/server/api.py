@@ -12,7 +12,8 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from silcorr.correlate.errors import InputError, NotFoundError
 from silcorr.correlate.records import Record
-from silcorr.correlate.store.receipts import RunList, Stored
+from silcorr.correlate.store.receipts import RunList
+from silcorr.ingest.summary import Ingested
 from silcorr.server import upload
 from silcorr.server.site import Site, ThisSite
 from silcorr.workspace.remote import API, Problem
@@ -74,7 +75,7 @@ def _execute(site: Site, kind: type[Request[Any]], body: bytes) -> fastapi.Respo
 def describe() -> dict[str, Any]:
     """The OpenAPI document. The types are described together, so that two of one name stay apart."""
     known = operations()
-    types: list[tuple[type[Record], JsonSchemaMode]] = [(Problem, "serialization")]
+    types: list[tuple[type[Record], JsonSchemaMode]] = [(Problem, "serialization"), (Ingested, "serialization")]
     for kind in known.values():
         types += [(kind, "validation"), (kind.answer_type(), "serialization")]
     schemas, definitions = models_json_schema(types, ref_template="#/components/schemas/{model}")
@@ -98,7 +99,7 @@ def describe() -> dict[str, Any]:
     }
     selector = {"name": "selector", "in": "query", "schema": {"type": "string"}}
     paths["runs"]["get"] = route("get-runs", "List the stored runs.", False, RunList, parameters=[selector])
-    paths["upload"] = {"post": route("upload", "Store files as a run.", True, Stored, requestBody=upload.describe())}
+    paths["upload"] = {"post": route("upload", "Store files as a run.", True, Ingested, requestBody=upload.describe())}
     return {
         "openapi": "3.1.0",
         "info": {"title": "silcorr", "version": version("silcorr")},

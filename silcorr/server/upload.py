@@ -9,16 +9,16 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import fastapi
+import regex
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from silcorr.correlate.cells import require_name
 from silcorr.correlate.errors import InputError, SilcorrError, quoted
-from silcorr.correlate.run import Run
-from silcorr.correlate.store.receipts import Stored
 from silcorr.ingest.files import open_bytes
 from silcorr.ingest.options import IngestOptions
-from silcorr.ingest.pipeline import read_run
+from silcorr.ingest.pipeline import read_inputs
+from silcorr.ingest.summary import Ingested
 from silcorr.ingest.tables.inference import NotObviousError
 from silcorr.server.site import Site, confined
 from silcorr.workspace.runs import StoreRun
@@ -28,7 +28,7 @@ MAX_FILES = 500  # each may be held open while the request is read
 Field = tuple[str, str | UploadFile]
 
 
-async def receive(request: fastapi.Request, site: Site) -> Stored:
+async def receive(request: fastapi.Request, site: Site) -> Ingested:
     """Store the files of a form, or else the body itself. Options come from the form and from the URL."""
     fields: list[Field] = [*request.query_params.multi_items()]
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
@@ -59,9 +59,10 @@ def describe() -> dict[str, Any]:
     }
 
 
-def _store(site: Site, fields: Sequence[Field]) -> Stored:
+def _store(site: Site, fields: Sequence[Field]) -> Ingested:
     given = _options([(name, value) for name, value in fields if isinstance(value, str)])
     name, recipe = given.pop("run", None), given.pop("recipe", None)
+    given.pop("workers", None)
     files = [(field, value) for field, value in fields if not isinstance(value, str)]
     if name is None or all(field == "config" for field, _ in files):
         raise InputError("An upload needs a file and a run's name, as in: curl -F file=@rtl.csv -F run=NAME ...")
@@ -72,8 +73,7 @@ def _store(site: Site, fields: Sequence[Field]) -> Stored:
         given |= {field: path for field, path in saved if field == "config"}
         recipes = site.settings.recipes
         options = (recipes[require_name("recipe", recipe, recipes)] if recipe else IngestOptions()).overridden(given)
-        run, warnings = _read(site, folder, [path for field, path in saved if field != "config"], name, options)
-    return site.send(StoreRun(run=run)).warned(warnings)
+        return _read(site, folder, [path for field, path in saved if field != "config"], name, options)
 
 
 def _repeats(option: str) -> bool:
@@ -119,20 +119,32 @@ def _check_size(paths: Sequence[Path], room: int) -> None:
         raise fastapi.HTTPException(413)
 
 
-def _read(site: Site, folder: Path, paths: list[Path], name: str, options: IngestOptions) -> tuple[Run, list[str]]:
-    """Read the run. Its provenance and every message call the files what the sender called them."""
+def _read(site: Site, folder: Path, paths: list[Path], name: str, options: IngestOptions) -> Ingested:
+    """Read and store the run. Its provenance and every message call the files what the sender called them."""
 
     def as_sent(text: str) -> str:
         return text.replace(f"{folder}{os.sep}", "")
 
     try:
         _check_size([*paths, *([options.config] if options.config else [])], site.limits.upload_bytes)
-        run, warnings = read_run(paths, name, options, site.settings.checks)
+        run, tally = read_inputs(paths, name, _within(folder, options), site.settings.checks, workers=1)
     except NotObviousError as error:
         raise InputError(as_sent(f"{error}\nCheck this guess, and send it as fields: {error.suggestion}")) from error
     except SilcorrError as error:
         error.args = (as_sent(str(error)),)
         raise
     files = [file.model_copy(update={"name": as_sent(file.name)}) for file in run.info.files]
-    info = run.info.model_copy(update={"files": files})
-    return run.model_copy(update={"info": info}), [as_sent(warning) for warning in warnings]
+    run = run.model_copy(update={"info": run.info.model_copy(update={"files": files})})
+    receipt = tally.receipt(site.send(StoreRun(run=run)))
+    texts = {
+        field: list(map(as_sent, getattr(receipt, field))) for field in ("warnings", "files_skipped", "files_failed")
+    }
+    return receipt.model_copy(update=texts)
+
+
+def _within(folder: Path, options: IngestOptions) -> IngestOptions:
+    """Options whose path pattern sees only the names that were sent, and not our folder before them."""
+    if not (pattern := options.path_pattern):
+        return options
+    start = f"(?<=^{regex.escape(folder.as_posix())}/{'' if pattern.startswith('^') else '.*'})"
+    return options.model_copy(update={"path_pattern": f"{start}(?:{pattern.removeprefix('^')})"})

@@ -80,3 +80,10 @@ def test_the_limit_counts_a_file_after_decompression():
     with running(max_upload=1) as server:
         response = upload(server, [("file", ("rtl.csv.gz", gzip.compress(b"0" * (2**20 + 1))))])
         assert (response.status_code, "limit of 1 MiB" in response.text) == (413, True)
+
+
+@pytest.mark.parametrize("pattern", ["([^/]+)/", r"^(\w+)"])
+def test_a_path_pattern_sees_the_names_that_were_sent(server, pattern):
+    files = [("file", (f"{name}/times.csv", TABLE)) for name in ("left", "right")]
+    assert upload(server, files, **{"path-pattern": pattern, "workers": "8"}).json()["workloads"] == 6
+    assert set(server.workspace.export("rtl")["workload"]) == {"left", "right"}

@@ -79,9 +79,9 @@ def run_link(name: str) -> Link:
     return Link(name, url("run", name=name))
 
 
-def workload_url(key: Mapping[str, str], metric: str | None = None) -> str:
+def workload_url(key: Mapping[str, str]) -> str:
     """The link to a workload's history."""
-    return url("workload", {f"key.{name}": value for name, value in key.items()}, metric=metric)
+    return url("workload", {f"key.{name}": value for name, value in key.items()})
 
 
 def embedded(document: Document) -> list[Part]:

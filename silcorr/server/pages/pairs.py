@@ -1,15 +1,16 @@
 """The pages about a run of predictions and a run of measurements: their comparison, and its gaps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
+from silcorr.correlate.comparison import Miss
 from silcorr.correlate.filtering import narrowed
 from silcorr.correlate.run import Run
-from silcorr.reports.document import Block, Bullets, Link
-from silcorr.reports.views import review
+from silcorr.reports.document import Block, Bullets, Document, Link
+from silcorr.reports.views import gaps, review
 from silcorr.server.pages import choosing, layout
 from silcorr.server.pages.choosing import MEASURED, PREDICTED, run_field, split
 from silcorr.server.pages.layout import Field, Form, Part, url
@@ -78,10 +79,27 @@ def _compare(request: Request, site: ThisSite, choice: Annotated[Comparing, Quer
             return choosing.prompt(request, site, "two runs to see how accurate the model is, and where it is worst")
         runs, notes = choice.load(site)
         result = site.report(*runs, by=split(choice.by), tolerance=choice.tolerance or None, **choice.options())
-        worst = {m.workload: layout.workload_url(m.key) for metric in result.metrics.values() for m in metric.worst}
-        parts = layout.linked(layout.embedded(review.document(result)), "Workload", worst)
-        return [*notes, *parts, choice.link("Find the gaps", "gaps")]
+        worst = (miss for metric in result.metrics.values() for miss in metric.worst)
+        return [*notes, *_with_histories(review.document(result), worst), choice.link("The gaps alone", "gaps")]
 
     fields = choice.fields(site)
     fields[4:4] = [Field("by", "Break down by", choice.by), Field("tolerance", "Tolerance", choice.tolerance, "5%")]
     return layout.show(request, "Compare", build, Form(fields, "Compare"))
+
+
+@router.get("/gaps")
+def _gaps(request: Request, site: ThisSite, choice: Annotated[Pairing, Query()]) -> Response:
+    def build() -> list[Part]:
+        if not (choice.predicted and choice.measured):
+            return choosing.prompt(request, site, "two runs to rank the regimes in which the model is wrong")
+        runs, notes = choice.load(site)
+        worklist = site.gaps(*runs, **choice.options())
+        examples = (miss for gap in worklist.gaps for miss in gap.examples)
+        return [*notes, *_with_histories(gaps.document(worklist), examples), choice.link("Compare them", "compare")]
+
+    return layout.show(request, "Gaps", build, Form(choice.fields(site), "Find gaps"))
+
+
+def _with_histories(document: Document, misses: Iterable[Miss]) -> list[Part]:
+    urls = {miss.workload: layout.workload_url(miss.key) for miss in misses}
+    return layout.linked(layout.embedded(document), "Workload", urls)

@@ -1,0 +1,99 @@
+"""Every command gives through a server what it gives on a file."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from silcorr.server import api
+from silcorr.server.site import GuardedBackend
+
+SHAPE = "--key m --key n --key k --feature dtype --metric time:us"
+GEMMS = "silicon --device b200"
+COMMANDS = f"""
+ingest gemms.csv --run model --source model {SHAPE}=model --design d --clock 1GHz --at 2026-01-01 --tag 'note=<é>'
+ingest gemms.csv --run rtl --source rtl {SHAPE}=rtl --design d --clock 1GHz --where 'm <= 1024' --at 2026-01-02
+ingest gemms.csv --run silicon --source silicon {SHAPE}=silicon --design d --clock 0.9GHz --condition board --status ok
+ingest gemms.csv --run shard --source rtl {SHAPE}=rtl --design d --clock 1GHz --where 'm > 1024' --at 2026-01-02
+merge rtl shard --run whole
+withdraw shard --reason merged
+runs
+restore shard
+export silicon
+compare model silicon --by k
+compare predictions.csv silicon
+report model whole --output report.md
+gaps model silicon --since whole
+fit model silicon --name fix --method log-linear --workers 1
+apply fix model --run corrected
+compare corrected whole
+export corrected
+corrections list
+corrections show fix
+corrections export fix --output fix.json
+baseline pin main model whole
+gate main model whole
+gate main model whole --no-record
+baseline list
+baseline show main
+baseline log main
+trend
+trend source=model source=silicon
+bringup model rtl silicon --target 'time <= 1ms'
+speedup model whole corrected silicon
+predict roofline {GEMMS} --run roofline --at 2026-01-03
+predict roofline predictions.csv --device h200 --dtype bfloat16 --run from-file --at 2026-01-03
+roofline {GEMMS}
+calibrate roofline {GEMMS} --output device.toml --allow-mismatch
+sweep roofline {GEMMS} --vary dram_bandwidth=1x,2x
+versus roofline {GEMMS} --baseline h200
+sensitivity roofline {GEMMS}
+targets roofline {GEMMS} --target 'total time <= 1s'
+landscape whole --axis m n k --predicted model
+route whole --axis m n k --output routes.json
+sql "SELECT run, count(*), max(value), 9007199254740993, 'inf'::DOUBLE FROM results GROUP BY run ORDER BY run"
+backup --output backup
+"""
+WRITTEN = ("report.md", "fix.json", "device.toml", "routes.json", "corrected.csv")
+
+
+def write_inputs():
+    sizes = pd.MultiIndex.from_product([256 * np.arange(1, 7), 256 * np.arange(1, 6), [512, 1024], ["a", "b"]])
+    frame = sizes.to_frame(index=False, name=["m", "n", "k", "board"]).assign(dtype="bfloat16")
+    frame["model"] = 2 + frame.m * frame.n * frame.k / 1e8
+    frame["rtl"] = frame.model * np.where(frame.m == 768, 1.5, 1.05)
+    frame["silicon"] = frame.rtl * np.random.default_rng(0).lognormal(0.1, 0.01, len(frame))
+    frame.assign(ok=frame.index > 2).to_csv("gemms.csv", index=False)
+    frame[["m", "n", "k"]].assign(time_us=frame.model).drop_duplicates().to_csv("predictions.csv", index=False)
+
+
+def timeless(text):
+    """The text without the times that a clock gave, which have fractions of a second."""
+    return re.sub(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z?", "(now)", text)
+
+
+def transcript(cli, monkeypatch, folder, database):
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    write_inputs()
+    said = {line: cli(f"--db {database} {line} --json") for line in COMMANDS.strip().splitlines()}
+    cli(f"--db {database} export corrected --output corrected.csv")
+    written = {name: Path(name).read_text() for name in WRITTEN}
+    return {line: timeless(outcome.out + outcome.err) for line, outcome in said.items()} | written
+
+
+def test_every_command_gives_the_same_json_and_files(cli, server, monkeypatch, tmp_path):
+    served, send = set(), GuardedBackend.send
+    monkeypatch.setattr(GuardedBackend, "send", lambda self, asked: served.add(asked.operation) or send(self, asked))
+    local = transcript(cli, monkeypatch, tmp_path / "local", "own.duckdb")
+    remote = transcript(cli, monkeypatch, tmp_path / "remote", server.url)
+    assert {line: (local[line], remote[line]) for line in local if local[line] != remote[line]} == {}
+    assert set(api.operations()) - served == {"recover"}, "add a command that sends each operation to COMMANDS"
+
+
+def test_a_backup_can_be_recovered_through_a_server(cli, server, write):
+    table = write("a.csv", "name,cycles\na,1\nb,2\n")
+    cli(f"ingest {table} --run rtl --source rtl")
+    assert cli("backup --output backup --json").json == cli(f"--db {server.url} recover backup --json").json
+    assert cli(f"--db {server.url} export rtl").out == cli("export rtl").out
