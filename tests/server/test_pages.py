@@ -1,0 +1,178 @@
+"""The pages, in Chromium, with markup in every name that a user chooses."""
+
+import re
+from urllib.parse import urlencode
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from silcorr.correlate.residuals import MAX_POINTS
+from silcorr.server.pages.layout import PAGE_ROWS
+from tests.builders import make_run, store
+from tests.servers import running
+
+MARKUP = "\"'></script><img src=x onerror=\"document.title='hit'\">{{7*7}}&amp;/../#?"
+MODEL, RTL, SILICON, WORSE, BASELINE, DESIGN, KEY = (
+    f"{name} {MARKUP}" for name in ("model", "rtl", "silicon", "worse", "main", "design", "op")
+)
+SIZES = np.arange(1, 61)
+
+
+def marked_run(name, factor, **stated):
+    columns = {KEY: [f"{MARKUP} {size}" for size in SIZES], "size": SIZES, "time": 1e-6 * SIZES * factor}
+    tags = {MARKUP: MARKUP}
+    return make_run(name, columns, key=[KEY], features=["size"], design=DESIGN, tags=tags, clock_hz=1e9, **stated)
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("team") / "team.duckdb") as server:
+        workspace, truth = server.workspace, np.where(SIZES <= 20, 1.25, 1)
+        store(
+            workspace,
+            marked_run(MODEL, 1, version=MARKUP, model=MARKUP),
+            marked_run(RTL, truth, source="rtl", revision=MARKUP),
+            marked_run(SILICON, truth * 1.1, source="silicon"),
+            marked_run(WORSE, 0.5),
+            make_run("ungated-model", {"w": ["a", "b"], "time": [1.1, 2.2]}, design="ungated", revision="A"),
+            make_run(
+                "ungated-rtl", {"w": ["a", "b"], "time": [1.0, 2.0]}, design="ungated", revision="A", source="rtl"
+            ),
+            make_run("not-yet-built", {"w": ["a", "b"], "time": [9.0, 9.0]}, design="ungated", revision="B"),
+        )
+        workspace.pin(BASELINE, MODEL, RTL, reason=MARKUP)
+        workspace.gate(BASELINE, WORSE, RTL)
+        workspace.fit(WORSE, RTL, name="<b>double", method="scale")
+        yield server
+
+
+@pytest.fixture
+def page(browser):
+    """A browser's page that fails the test on any error, and on any request to another machine."""
+    page, faults = browser.new_page(), []
+    page.set_default_timeout(120_000)
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith("http://127.0.0.1") or faults.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+def text(page):
+    """What the page says once its charts are drawn. Users' markup must have made no element."""
+    page.wait_for_load_state()
+    page.wait_for_function("() => [...document.querySelectorAll('.chart')].every(chart => chart.querySelector('svg'))")
+    assert page.locator("img, main script, main b").count() == 0
+    return page.locator("main").inner_text()
+
+
+def follow(page, name, role="link"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name).first.click()
+    return text(page)
+
+
+def figure(page, label):
+    return page.locator(".figures div", has=page.get_by_text(label, exact=True)).first.locator("dd").inner_text()
+
+
+def test_the_overview_shows_each_designs_gate_accuracy_and_trend(team, page):
+    page.goto(team.url)
+    shown = text(page)
+    assert page.locator("h2").all_inner_texts() == ["ungated", DESIGN]
+    assert "ungated-model misses the time of ungated-rtl by 10.00%" in shown
+    assert re.search(r"FAIL on .*Cause: model", shown)
+    assert "53.33%" in shown  # a third of the workloads at 60% and the others at 50%
+    assert page.locator(".chart .mark-symbol.role-mark path").count() == 2
+    assert f"Gate {BASELINE}: fail" in follow(page, "in full")
+    page.go_back()
+    assert "MAPE went from 6.67% to 53.33%" in follow(page, "The whole trend")
+
+
+def test_a_reader_goes_from_the_runs_to_a_filtered_comparison_and_shares_it(team, page):
+    page.goto(f"{team.url}/runs?selector=source=rtl")
+    assert MODEL not in text(page)
+    assert f"{MARKUP}={MARKUP}" in follow(page, RTL)
+    assert "Choose two runs" in follow(page, "Compare with another run")
+    page.get_by_label("Predicted").fill(MODEL)
+    follow(page, "Compare", "button")
+    assert figure(page, "MAPE") == "6.67%"
+    page.get_by_label("Only workloads where").fill("size <= 40")
+    assert "40 of the 60 measured" in follow(page, "Compare", "button")
+    assert figure(page, "MAPE") == "10.00%"
+    assert "10.00%" in team.http.get(page.url).text
+    page.locator(".chart .mark-symbol.role-mark path").first.dispatch_event("pointermove")
+    assert MARKUP in page.locator("#vg-tooltip-element").inner_text()
+    assert "size <= 20" in follow(page, "The gaps alone")
+    history = follow(page, MARKUP)
+    assert all(name in history for name in (MODEL, RTL, SILICON, WORSE))
+
+
+def test_corrections_and_reviews_keep_markup_as_text(team, page):
+    page.goto(f"{team.url}/corrections")
+    assert WORSE in follow(page, "<b>double@1")
+    page.goto(f"{team.url}/bringup?{urlencode({'model': MODEL, 'rtl': RTL, 'silicon': SILICON})}")
+    assert SILICON in text(page)
+    runs = {"old_predicted": MODEL, "old_measured": RTL, "new_predicted": WORSE, "new_measured": SILICON}
+    page.goto(f"{team.url}/speedup?{urlencode(runs)}")
+    assert "2.000x predicted, 0.909x measured" in text(page)
+
+
+def test_a_mistake_is_explained_under_the_form(team, page):
+    assert page.goto(f"{team.url}/compare?{urlencode({'predicted': MARKUP, 'measured': RTL})}").status == 404
+    assert "No run matches" in text(page)
+    assert page.get_by_label("Predicted").input_value() == MARKUP
+    assert page.goto(f"{team.url}/runs?page=0").status == 400
+    assert "page: Input should be greater" in text(page)
+
+
+@pytest.mark.parametrize(
+    ("address", "choice", "words"),
+    [
+        ("compare", {"tolerance": "25%"}, "100.0% of 60 workloads are within 25%"),
+        ("compare", {"by": "size"}, "By size"),
+        ("compare", {"metric": "cycles", "clock": "2GHz"}, "at 2 GHz"),
+        ("gaps", {"on": "absent"}, "to pair on"),
+        ("gaps", {"measured": "ungated-rtl", "allow_mismatch": "true"}, "keys have different names"),
+    ],
+)
+def test_each_choice_changes_the_page(team, address, choice, words):
+    assert words in team.http.get(f"/{address}", params={"predicted": MODEL, "measured": RTL, **choice}).text
+
+
+def test_a_browser_signs_in_returns_to_its_link_and_signs_out(server, page):
+    token = server.tokens.add("architect", "read").token
+    page.goto(f"{server.url}/runs?selector=source%3Drtl")
+    page.get_by_label("Token").fill("wrong")
+    assert "not a token of this server" in follow(page, "Sign in", "button")
+    page.get_by_label("Token").fill(token)
+    assert "No run matches" in follow(page, "Sign in", "button")
+    assert page.url == f"{server.url}/runs?selector=source%3Drtl"
+    assert "needs a token" in follow(page, "Sign out", "button")
+
+
+def test_empty_pages_say_what_to_do_next(server):
+    for address in ("", "runs", "compare", "gaps", "bringup", "speedup"):
+        assert f"SILCORR_DB={server.url}" in server.http.get(f"/{address}").text, address
+    assert "fit PREDICTED MEASURED" in server.http.get("/corrections").text
+    assert "Choose a workload" in server.http.get("/workload").text
+    assert "Check its key" in server.http.get("/workload?key.w=a").text
+    store(server.workspace, make_run("alone", {"w": ["a"], "time": 1.0}))
+    assert "To see an accuracy here" in server.http.get("/").text
+    store(server.workspace, make_run("unlike", {"w": ["b"], "time": 1.0}, source="rtl"))
+    assert "cannot be compared" in server.http.get("/").text
+
+
+def test_large_runs_are_drawn_as_a_sample_with_the_outliers_and_listed_in_pages(server):
+    frame = pd.DataFrame({"w": [f"w{n}" for n in range(3 * MAX_POINTS)], "time": 1.0})
+    wrong = frame.assign(time=np.where(frame.index % 100 == 7, 3, 1.01))
+    store(server.workspace, make_run("model", wrong), make_run("rtl", frame, source="rtl"))
+    scatter = re.search('data-chart="([^"]*)"', server.http.get("/compare?predicted=model&measured=rtl").text)[1]
+    drawn = set(re.findall(r"&#34;(w\d+)&#34;", scatter))
+    assert set(wrong.w[wrong.time == 3]) < drawn
+    assert len(drawn) <= MAX_POINTS
+    second = server.http.get("/run?name=rtl&page=2").text
+    assert re.findall(r">w(\d+)</a>", second) == [str(n) for n in range(PAGE_ROWS, 2 * PAGE_ROWS)]
+    assert 'href="run?name=rtl&amp;page=3">Next' in second
