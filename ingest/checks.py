@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from silcorr.correlate import cells
 from silcorr.correlate.cells import Indices
-from silcorr.correlate.errors import InputError
+from silcorr.correlate.errors import InputError, quoted
 from silcorr.correlate.records import Record
 from silcorr.correlate.repeats import reduce_metric
 from silcorr.correlate.run import LARGEST_VALUE, USABLE, Run
@@ -17,6 +17,7 @@ from silcorr.ingest.expectations import Expectation, Outcome, validate
 
 _POSITIVE = ("time", "cycles", "ipc", "power", "throughput")
 _NOT_NEGATIVE = ("instructions", "energy", "flops", "bytes")
+_SPELLINGS_CHECKED = 100_000
 _BETWEEN = "expect_column_values_to_be_between"
 
 Action = Literal["fail", "warn", "refuse"]
@@ -63,7 +64,7 @@ def check_run(run: Run, settings: CheckSettings) -> tuple[Run, list[str]]:
     checks = [*_key_checks(run), *_bound_checks(run), *_repeat_checks(run, settings.repeat_spread)]
     checks += [check for rule in settings.rules if (check := _user_check(run, rule))]
     checks = [check for check in checks if len(check.results)]
-    results, warnings = run.results.copy(), []
+    results, warnings = run.results.copy(), _look_alike_keys(run)
     for check, outcome in zip(checks, validate([check.expectation for check in checks]), strict=True):
         if outcome.success:
             continue
@@ -78,6 +79,18 @@ def check_run(run: Run, settings: CheckSettings) -> tuple[Run, list[str]]:
         warnings.append(message + (" Stored as failed." if check.action == "fail" else ""))
     results["value"] = results["value"].where(np.isfinite(results["value"]))
     return run.model_copy(update={"results": results}), warnings
+
+
+def _look_alike_keys(run: Run) -> list[str]:
+    """Keys are compared as text, so a name that was typed in another letter case becomes a workload of its own."""
+    warnings = []
+    for name in run.info.key:
+        values = run.workloads[name].cat.categories[:_SPELLINGS_CHECKED].astype("str").to_series()
+        folded = values.str.normalize("NFKC").str.lower().str.rstrip(".")
+        if (twins := folded[folded.duplicated()]).size:
+            spellings = " and ".join(map(quoted, values[folded == twins.iloc[0]].iloc[:2]))
+            warnings.append(f"The key {name!r} has both {spellings}, which count as different. Check their spelling.")
+    return warnings
 
 
 def _describe(run: Run, check: _Check, outcome: Outcome) -> str:

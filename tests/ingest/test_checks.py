@@ -62,3 +62,7 @@ def test_own_rules(write, settings, statuses, words):
 def test_refusals(write, settings, message):
     with pytest.raises(InputError, match=message):
         ingest(write, settings)
+
+
+def test_keys_that_differ_only_in_letter_case_are_named(write):
+    assert "both 'relu' and 'ReLU'" in ingest(write, table="kernel,cycles\nrelu,1\ngemm,2\nReLU,3\n")[0][0]
