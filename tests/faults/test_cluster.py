@@ -77,6 +77,6 @@ def test_cross_validation(cli, workspace, scheduler):
 
 
 def test_simulation(cli, verilator, scheduler):
-    cli("simulate --run local --count 14 --workers 1")
-    cli("simulate --run farm --count 14 --scheduler", scheduler)
+    cli("simulate --run local --count 120 --workers 1")
+    cli("simulate --run farm --count 120 --scheduler", scheduler)
     assert cli("export farm") == cli("export local")

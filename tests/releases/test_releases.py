@@ -53,4 +53,4 @@ def test_everything_stored_opens(cli, tmp_path, commit):
     for database in ("silcorr.duckdb", "recovered.duckdb"):
         for command, then in json.loads(Path("answers.json").read_text()).items():
             assert_keeps(cli(f"--db {database} {command} --json").json, then, command)
-    assert RoutingTable.load("routes.json").lookup(384, 128, 128) is not None
+    assert RoutingTable.load("routes.json").lookup(m=384, n=128, k=128).time == pytest.approx(3.057e-6, rel=1e-3)
