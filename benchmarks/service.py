@@ -24,16 +24,37 @@ import httpx
 import numpy as np
 import pandas as pd
 
+from silcorr.baselines.gate import GateOptions
+from silcorr.baselines.policy import GatePolicy
 from silcorr.correlate.assemble import Batch, assemble
+from silcorr.correlate.corrections.correction import FitOptions
 from silcorr.correlate.identity import what_differs
 from silcorr.correlate.run import Run, RunMeta
 from silcorr.correlate.store.catalogue import list_runs
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.runs import load_run
+from silcorr.workspace.baselines import PinBaseline
+from silcorr.workspace.corrections import Fit
+from silcorr.workspace.gating import Gate
 from silcorr.workspace.runs import StoreRun
 
 DESIGNS = 4
 READS = ("/", "/runs", "/workload?key.m=16&key.n=16", "/api/v1/runs?selector=source=rtl")
+_LATEST = "predicted=source=model,design=chip-0&measured=source=rtl,design=chip-0"
+PAGES = (
+    "/",
+    "/runs",
+    "/run?name=run-1",
+    f"/compare?{_LATEST}",
+    f"/gaps?{_LATEST}",
+    "/corrections",
+    "/correction?name=chip-0",
+    "/workload?key.m=16&key.n=16",
+    f"/gate?night={DESIGNS + 1}",
+    "/trend?baseline=chip-0",
+    "/bringup?model=run-0&rtl=run-1&silicon=run-9&clock=1GHz",
+    "/speedup?old_predicted=run-0&old_measured=run-1&new_predicted=run-8&new_measured=run-9",
+)
 
 # The alarm ends a server whose parent died.
 _SERVE = "import signal; signal.alarm(1800); from silcorr.cli import main; main()"
@@ -156,26 +177,34 @@ def kills(folder: Path, rounds: int = 10, clients: int = 4, workloads: int = 5_0
     return len(acknowledged) >= rounds and not faults.total()
 
 
-def fill(path: Path, numbers: range, workloads: int) -> None:
-    """Add runs to a database."""
+def fill(path: Path, nights: range, workloads: int) -> None:
+    """Add nights: two runs each, gated against their design's baseline, and each tenth with a correction."""
     database = Database(path)
+    forgetful = GateOptions(policy=GatePolicy(history=0))  # quicker, and what it records is as large
     with database.held():
-        for number in numbers:
-            StoreRun(run=numbered_run(number, workloads)).execute(database)
+        for night in nights:
+            runs = [numbered_run(2 * night + side, workloads) for side in (0, 1)]
+            for run in runs:
+                StoreRun(run=run).execute(database)
+            design, pair = runs[0].info.design, {"predicted": runs[0].name, "measured": runs[1].name}
+            if night < DESIGNS:
+                PinBaseline(name=design, author="benchmark", **pair).execute(database)
+            else:
+                Gate(baseline=design, options=forgetful, **pair).execute(database)
+            if night % 10 == 0:
+                Fit(options=FitOptions(name=design, method="scale"), workers=1, **pair).execute(database)
 
 
-def pages(folder: Path, runs: int = 1_000, workloads: int = 5_000, repeats: int = 7) -> bool:
+def pages(folder: Path, runs: int = 1_000, workloads: int = 5_000, repeats: int = 5) -> bool:
     """Time each page on a database and on its first tenth, in turns, so that both meet the same machine."""
     small, large = folder / "small.duckdb", folder / "large.duckdb"
-    fill(small, range(runs // 10), workloads)
+    fill(small, range(runs // 20), workloads)
     shutil.copy(small, large)
-    fill(large, range(runs // 10, runs), workloads)
-    pair = "predicted=source=model,design=chip-0&measured=source=rtl,design=chip-0"
-    addresses = ["/", "/runs", "/run?name=run-1", f"/compare?{pair}", "/workload?key.m=16&key.n=16"]
+    fill(large, range(runs // 20, runs // 2), workloads)
     print(f"pages: median ms of {repeats}, with {runs // 10:,} and {runs:,} runs of {workloads:,} results")
     ratios = []
     with serving(small) as (_, few), serving(large) as (_, many):
-        for address in addresses:
+        for address in PAGES:
             turns = [[_milliseconds(client, address) for client in (few, many)] for _ in range(repeats + 1)]
             before, after = (statistics.median(times) for times in zip(*turns[1:], strict=True))
             ratios.append(after / before)

@@ -20,14 +20,8 @@ def narrowed(runs: Sequence[Run], where: str, matching: Matching) -> list[Run]:
     alignment = align(runs, matching)
     known = {name.casefold(): name for run in reversed(runs) for name in run.workloads}
     expression = Expression.parse(where, list(known.values()))
-    columns = {}
-    for name in expression.columns:
-        text = _feature(alignment, name)
-        columns[name] = text.astype("str") if name in expression.read_as_text else cells.typed(text)
-    verdicts = expression.evaluate(pd.DataFrame(columns, index=pd.RangeIndex(alignment.count)))
-    if pd.api.types.infer_dtype(verdicts) not in ("boolean", "empty"):
-        raise InputError(f"{quoted(where)} is not true or false. Write a condition, such as m >= 128.")
-    kept = verdicts.astype("boolean").to_numpy(dtype=bool, na_value=False)
+    columns = {name: _feature(alignment, name) for name in expression.columns}
+    kept = expression.holds(pd.DataFrame(columns, index=pd.RangeIndex(alignment.count)))
     for run, ids in zip(runs, alignment.ids, strict=True):
         if not kept[ids].any():
             raise InputError(f"No workload of {run.name!r} meets {quoted(where)}. Widen the condition.")

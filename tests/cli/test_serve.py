@@ -4,6 +4,7 @@ from pathlib import Path
 from benchmarks import service
 from silcorr import Workspace
 from silcorr.correlate.store.database import Database
+from tests.builders import store
 
 
 def test_uploads_at_once_are_neither_lost_nor_doubled(tmp_path):
@@ -18,7 +19,7 @@ def test_acknowledged_runs_survive_kill_9(tmp_path):
 
 def test_the_audit_notices_a_lost_run_and_a_partial_one():
     path = Path("damaged.duckdb")
-    service.fill(path, range(2), workloads=5)
+    store(Workspace(path), *(service.numbered_run(number, workloads=5) for number in (0, 1)))
     with Database(path).writing() as connection:
         connection.execute("DELETE FROM store.results WHERE run_id = 1 AND position = 3")
     assert service.audit(path, {0, 1, 2}, workloads=5) == {"lost": 1, "doubled": 0, "partial": 1}

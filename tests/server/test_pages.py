@@ -88,7 +88,7 @@ def test_the_overview_shows_each_designs_gate_accuracy_and_trend(team, page):
     assert page.locator(".chart .mark-symbol.role-mark path").count() == 2
     assert f"Gate {BASELINE}: fail" in follow(page, "in full")
     page.go_back()
-    assert "MAPE went from 6.67% to 53.33%" in follow(page, "The whole trend")
+    assert "MAPE went from 6.67% to 53.33%" in follow(page, "The trend in detail")
 
 
 def test_a_reader_goes_from_the_runs_to_a_filtered_comparison_and_shares_it(team, page):

@@ -8,14 +8,13 @@ from silcorr.reports.views import gate, trend
 from silcorr.server.pages import layout
 from silcorr.server.pages.layout import Field, Form, Part
 from silcorr.server.site import ThisSite
-from silcorr.workspace.gating import ShowGate
 
 router = APIRouter()
 
 
 @router.get("/gate")
-def _gate(request: Request, site: ThisSite, night: Annotated[int, Query(ge=1, lt=2**31)]) -> Response:
-    shown = gate.document(site.send(ShowGate(id=night)))
+def _gate(request: Request, site: ThisSite, night: int) -> Response:
+    shown = gate.document(site.verdict(night))
     return layout.render(request, shown.title, shown.blocks)
 
 

@@ -42,8 +42,10 @@ def _baseline(site: Site, pin: Pin) -> list[Part]:
     parts: list[Part] = [Heading(f"Baseline {pin.name}", 3), *_latest_gate(site, pin)]
     with site.database.reading() as connection:
         nights = store.distinct_nights(connection, pin.name, last=1)
+    clock = pin.clock_hz and f"{pin.clock_hz}Hz"
+    pairing = {"on": ",".join(pin.on), "clock": clock, "allow_mismatch": pin.allow_mismatch}
     for night in nights:
-        runs = {"predicted": night.predicted.name, "measured": night.measured.name}
+        runs = {"predicted": night.predicted.name, "measured": night.measured.name, **pairing}
         correction = f", corrected by {night.correction.name}@{night.correction.version}" if night.correction else ""
         title = f"Latest night: {night.predicted.name}{correction} against {night.measured.name}"
         metrics = list(night.accuracy.items())[:_METRICS]
@@ -52,9 +54,9 @@ def _baseline(site: Site, pin: Pin) -> list[Part]:
             followed = site.trend(baseline=pin.name, metric=metrics[0][0], last=_NIGHTS)
             parts += [trend.series_chart(series) for series in followed.series if len(series.points) > 1]
         parts += [
-            Link("Compare these runs", url("compare", runs)),
+            Link(f"Compare these runs{', uncorrected' if correction else ''}", url("compare", runs)),
             Link("Their gaps", url("gaps", runs)),
-            Link("The whole trend", url("trend", baseline=pin.name)),
+            Link("The trend in detail", url("trend", baseline=pin.name)),
         ]
     return parts
 

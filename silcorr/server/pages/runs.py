@@ -11,7 +11,7 @@ from silcorr.correlate.store.catalogue import entries, require_run, selector_con
 from silcorr.correlate.store.receipts import RunList
 from silcorr.correlate.store.runs import load_run
 from silcorr.reports.document import Bullets, Figures, Heading, Link, Paragraph, Table
-from silcorr.reports.formatting import quantity
+from silcorr.reports.formatting import counted, quantity
 from silcorr.reports.views.provenance import provenance
 from silcorr.reports.views.runs import run_list
 from silcorr.server.pages import layout
@@ -68,9 +68,10 @@ def _workloads(run: Run, page: int) -> list[Part]:
         [quantity(finite(value), run.info.metrics[name].unit) for value in reduce_metric(run, name).values[rows]]
         for name in metrics
     ]
+    part = f", for the first {len(metrics)} metrics" if len(metrics) < len(run.info.metrics) else ""
     note = (
-        f"Medians of the usable repeats, for {len(rows):,} of {len(run.workloads):,} workloads and {len(metrics)} of "
-        f"{len(run.info.metrics):,} metrics. `silcorr export` gives every result."
+        f"{len(rows):,} of {counted(len(run.workloads), 'workload')}, with the medians of their usable repeats{part}. "
+        "`silcorr export` gives every result."
     )
     table = Table(("Workload", *metrics), list(zip(links, *values, strict=True)))
     return [Heading("Workloads"), Paragraph(note, note=True), table]

@@ -55,15 +55,15 @@ def _history(history: History, metric: str, metrics: Sequence[str]) -> list[Part
         return [timeline([r for r in readings if r.unit == unit], title) for unit, title in titles.items()]
 
     caption = f"Its {metric} is in {len(readings):,} of {searched}. A point is the median of a run's repeats."
-    columns = ("Run", "Source", "Revision", "Version", "Time (UTC)", metric, "Spread", "Repeats", "Failed or missing")
-    return [Charts(charts, caption), Table(columns, [_row(reading) for reading in reversed(readings)], "lllllrrrr")]
+    columns = ("Run", "Source", "Design", "Revision", "Version", "Time (UTC)", metric, "Spread", "Repeats", "Unusable")
+    return [Charts(charts, caption), Table(columns, [_row(reading) for reading in reversed(readings)], "llllllrrrr")]
 
 
 def _row(reading: Reading) -> tuple[str | Link, ...]:
     run = reading.run
     return (
         run_link(run.name),
-        *(text or "" for text in (run.source, run.revision, run.version, moment(run.at))),
+        *(text or "" for text in (run.source, run.design, run.revision, run.version, moment(run.at))),
         *(quantity(value, reading.unit) for value in (reading.value, reading.spread)),
         *(f"{count:,}" for count in (reading.repeats, reading.unusable)),
     )
