@@ -18,21 +18,24 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 import httpx
 import numpy as np
 import pandas as pd
 
-from silcorr.baselines.gate import GateOptions
-from silcorr.baselines.policy import GatePolicy
+from silcorr.baselines import store
+from silcorr.baselines.nights import RunPair
+from silcorr.baselines.snapshots import take_snapshots
+from silcorr.correlate.alignment import Matching
 from silcorr.correlate.assemble import Batch, assemble
 from silcorr.correlate.corrections.correction import FitOptions
 from silcorr.correlate.identity import what_differs
 from silcorr.correlate.run import Run, RunMeta
-from silcorr.correlate.store.catalogue import list_runs
+from silcorr.correlate.store.catalogue import list_runs, require_run
 from silcorr.correlate.store.database import Database
-from silcorr.correlate.store.runs import load_run
+from silcorr.correlate.store.runs import load_run, save_run
 from silcorr.workspace.baselines import PinBaseline
 from silcorr.workspace.corrections import Fit
 from silcorr.workspace.gating import Gate
@@ -79,21 +82,27 @@ def serving(path: Path) -> Iterator[tuple[subprocess.Popen[bytes], httpx.Client]
             process.terminate()
 
 
+@cache
+def _predictions(workloads: int) -> Run:
+    m, n = (16 * (1 + part) for part in np.divmod(np.arange(workloads), 100))
+    frame = pd.DataFrame({"m": m, "n": n, "time": 1e-9 * m * n})
+    return assemble(RunMeta(name="any", source="model"), [Batch.from_frame(frame, key=["m", "n"], metrics=["time"])])
+
+
 def numbered_run(number: int, workloads: int) -> Run:
     """Even numbers are a night's predictions, and odd ones its measurements. The designs take turns."""
     night, is_measured = divmod(number, 2)
-    m, n = (16 * (1 + part) for part in np.divmod(np.arange(workloads), 100))
-    seconds = 1e-9 * m * n
+    run, results = _predictions(workloads), _predictions(workloads).results
     if is_measured:
-        seconds *= np.where(m <= 64, 1.2, 1) * np.random.default_rng(number).lognormal(0, 0.02, workloads)
-    meta = RunMeta(
-        name=f"run-{number}",
-        source="rtl" if is_measured else "model",
-        design=f"chip-{night % DESIGNS}",
-        at=datetime(2025, 1, 1, tzinfo=UTC) + timedelta(hours=6 * night),
-    )
-    frame = pd.DataFrame({"m": m, "n": n, "time": seconds})
-    return assemble(meta, [Batch.from_frame(frame, key=["m", "n"], metrics=["time"])])
+        noise = np.random.default_rng(number).lognormal(0, 0.02, workloads)
+        results = results.assign(value=results["value"] * np.where(results.index < 400, 1.2, 1) * noise)
+    stated = {
+        "name": f"run-{number}",
+        "source": "rtl" if is_measured else "model",
+        "design": f"chip-{night % DESIGNS}",
+        "at": datetime(2025, 1, 1, tzinfo=UTC) + timedelta(hours=6 * night),
+    }
+    return run.model_copy(update={"info": run.info.model_copy(update=stated), "results": results})
 
 
 def upload(client: httpx.Client, body: str) -> httpx.Response:
@@ -178,19 +187,26 @@ def kills(folder: Path, rounds: int = 10, clients: int = 4, workloads: int = 5_0
 
 
 def fill(path: Path, nights: range, workloads: int) -> None:
-    """Add nights: two runs each, gated against their design's baseline, and each tenth with a correction."""
-    database = Database(path)
-    forgetful = GateOptions(policy=GatePolicy(history=0))  # quicker, and what it records is as large
+    """Add nights: two runs each, with a verdict against their design's baseline, and each tenth with a correction.
+
+    To save minutes, one night of each design is judged, and the others record its verdict with their own pairs.
+    """
+    database, verdicts = Database(path), {}
     with database.held():
         for night in nights:
             runs = [numbered_run(2 * night + side, workloads) for side in (0, 1)]
-            for run in runs:
-                StoreRun(run=run).execute(database)
+            with database.writing() as connection:
+                entries = [require_run(connection, run.name) for run in runs if save_run(connection, run)]
             design, pair = runs[0].info.design, {"predicted": runs[0].name, "measured": runs[1].name}
             if night < DESIGNS:
                 PinBaseline(name=design, author="benchmark", **pair).execute(database)
+            elif design not in verdicts:
+                verdicts[design] = Gate(baseline=design, **pair).execute(database)
             else:
-                Gate(baseline=design, options=forgetful, **pair).execute(database)
+                verdict = verdicts[design].model_copy(update=RunPair.of(*entries).pair_fields())
+                identity = store.PairIdentity.of(runs, [entry.id for entry in entries])
+                with database.writing() as connection:
+                    store.record(connection, verdict, identity, take_snapshots(*runs, [], Matching())[0])
             if night % 10 == 0:
                 Fit(options=FitOptions(name=design, method="scale"), workers=1, **pair).execute(database)
 

@@ -25,6 +25,7 @@ compare model silicon --by k
 compare predictions.csv silicon
 report model whole --output report.md
 gaps model silicon --since whole
+suggest model rtl --budget 3
 fit model silicon --name fix --method log-linear --workers 1
 apply fix model --run corrected
 compare corrected whole
@@ -89,6 +90,7 @@ def test_every_command_gives_the_same_json_and_files(cli, server, monkeypatch, t
     local = transcript(cli, monkeypatch, tmp_path / "local", "own.duckdb")
     remote = transcript(cli, monkeypatch, tmp_path / "remote", server.url)
     assert {line: (local[line], remote[line]) for line in local if local[line] != remote[line]} == {}
+    assert server.workspace.verdict(2).verdict == "pass"
     assert set(api.operations()) - served == {"recover"}, "add a command that sends each operation to COMMANDS"
 
 
