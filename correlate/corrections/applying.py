@@ -8,7 +8,7 @@ import pandas as pd
 from silcorr.correlate import cells
 from silcorr.correlate.cells import Floats
 from silcorr.correlate.corrections.correction import Correction
-from silcorr.correlate.corrections.features import own_columns, read_columns
+from silcorr.correlate.corrections.features import Kind, own_columns, read_columns
 from silcorr.correlate.corrections.fitting import require_raw
 from silcorr.correlate.corrections.methods import METHODS
 from silcorr.correlate.corrections.terms import PREDICTED
@@ -99,8 +99,12 @@ def _inputs(correction: Correction, run: Run) -> pd.DataFrame:
             )
     frame = correction.recipe.model_copy(update={"metric": metric}).frame(run)
     known = own_columns(run, metric)
-    constants = [name for name in correction.pooled.domain if name not in frame and cells.find_name(name, known)]
-    return frame.join(read_columns(run, metric, dict.fromkeys(constants, "text"))[constants])
+    constants: dict[str, Kind | None] = {
+        name: "text" if extent.levels else None
+        for name, extent in correction.pooled.domain.items()
+        if name not in frame and cells.find_name(name, known)
+    }
+    return frame.join(read_columns(run, metric, constants).drop(columns=PREDICTED))
 
 
 def _trust(correction: Correction, frame: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:

@@ -17,6 +17,8 @@ from silcorr.correlate.registry import Registry
 from silcorr.correlate.repeats import reduce_metric
 from silcorr.correlate.run import Run
 
+_LARGEST = 1e30
+
 Kind = Literal["number", "text"]
 
 
@@ -83,10 +85,11 @@ def read_columns(run: Run, metric: str, kinds: Mapping[str, Kind | None]) -> pd.
     columns = {PREDICTED: reduce_metric(run, metric).values}
     for name, kind in kinds.items():
         if own := cells.find_name(name, run.workloads):
-            columns[name] = _as_kind(run.workloads[own], kind, f"Run {run.name!r}: the feature {own!r}")
+            column = _as_kind(run.workloads[own], kind, f"Run {run.name!r}: the feature {own!r}")
         else:
-            columns[name] = reduce_metric(run, cells.require_name("metric", name, run.info.metrics)).values
-    return pd.DataFrame(columns, index=run.workloads.index)
+            column = pd.Series(reduce_metric(run, cells.require_name("metric", name, run.info.metrics)).values)
+        columns[name] = _without_sentinels(column)
+    return pd.DataFrame(columns)
 
 
 def kind_of(column: pd.Series) -> Kind:
@@ -152,8 +155,13 @@ def _with_column(frame: pd.DataFrame, name: str, column: pd.Series, origin: str)
         raise InputError(f"{origin} derives {name!r}, but there is an input of that name already. Rename it.")
     column = column.convert_dtypes()
     if column.dtype.kind in "biuf" or column.isna().all():
-        return frame.assign(**{name: column.astype(float).replace([np.inf, -np.inf], np.nan)})
+        return frame.assign(**{name: _without_sentinels(column.astype(float))})
     return frame.assign(**{name: _as_kind(cells.canonical(column), "text", origin)})
+
+
+def _without_sentinels(column: pd.Series) -> pd.Series:
+    """Infinity, or the largest double standing in for it, counts as missing."""
+    return column.where(column.abs() < _LARGEST) if kind_of(column) == "number" else column
 
 
 def _as_kind(text: pd.Series, kind: Kind | None, what: str) -> pd.Series:

@@ -98,7 +98,7 @@ class Screening:
     def _declared_terms(self) -> tuple[list[str], list[str]]:
         """The work terms and the stages. With no stage.NAME, other metrics in the same unit may be stages."""
         numeric = [name for name in numeric_columns(self.frame) if name != PREDICTED and not self._is_ignored(name)]
-        if named := list(dict.fromkeys(map(self._require, self._options.term))):
+        if named := [name for name in dict.fromkeys(map(self._require, self._options.term)) if name != PREDICTED]:
             if unfit := [name for name in named if name not in numeric or self.frame[name].min() < 0]:
                 raise InputError(f"A --term is a count or a time, never text or negative, unlike {listed(unfit)}.")
             return named, named

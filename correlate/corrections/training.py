@@ -47,5 +47,5 @@ def class_rows(frame: pd.DataFrame, per: str | None) -> dict[str, Indices]:
     """The positions of each class's workloads."""
     if per is None:
         return {}
-    text = cells.canonical(frame[per])
+    text = cells.canonical(frame[per]).astype("str").fillna("(none)")
     return dict(sorted(text.groupby(text).indices.items()))

@@ -6,7 +6,7 @@ import altair as alt
 
 from silcorr.correlate.corrections.correction import ErrorCurves
 from silcorr.correlate.corrections.explaining import Explanation, Influence
-from silcorr.reports.charts.base import BLUE, GREY, ORANGE, chart
+from silcorr.reports.charts.base import BLUE, GREY, ORANGE, chart, zero_rule
 
 
 def error_curves(curves: ErrorCurves) -> Any:
@@ -20,9 +20,7 @@ def error_curves(curves: ErrorCurves) -> Any:
             .scale(type="symlog", nice=False)
             .axis(values=[0, 1, 2, 5, 10, 20, 50, 100, 1_000, 10_000]),
             y=alt.Y("share:Q", title="Workloads within it (%)"),
-            color=alt.Color("run:N")
-            .scale(domain=list(lines), range=[ORANGE, BLUE])
-            .legend(orient="top-left", title=None),
+            color=alt.Color("run:N").scale(domain=list(lines), range=[ORANGE, BLUE]).legend(orient="top", title=None),
             order="share:Q",
             tooltip=["run:N", alt.Tooltip("error:Q", format=".2f"), "share:Q"],
         )
@@ -50,12 +48,12 @@ def dependence(influence: Influence) -> Any:
     if not numbers:
         x = alt.X("value:N", title=None, axis=alt.Axis(labelLimit=80))
     else:
-        scale = alt.Scale(type="log" if 0 < 20 * min(numbers) < max(numbers) else "linear", zero=False)
+        scale = alt.Scale(type="log") if 0 < 20 * min(numbers) < max(numbers) else alt.Scale(zero=False)
         x = alt.X("value:Q", title=None, scale=scale, axis=alt.Axis(format="~s", tickCount=4))
     points = (
         chart(influence.dependence)
         .mark_circle(color=BLUE, size=22, opacity=0.6)
         .encode(x, y=alt.Y("effect:Q", title="SHAP effect (%)"), tooltip=["value:N", "effect:Q"])
     )
-    zero = chart([{"effect": 0}]).mark_rule(color=GREY, strokeDash=[4, 3]).encode(y="effect:Q")
+    zero = zero_rule().encode(y="zero:Q")
     return alt.layer(points, zero).properties(width=190, height=190, title=alt.Title(influence.feature, limit=220))

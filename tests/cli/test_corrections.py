@@ -39,6 +39,8 @@ def test_fit_apply_and_compare_give_the_unseen_workloads_apart(cli, workspace, f
     shown = cli("compare fixed rtl")
     assert "Unseen workloads, which did not train c@1" in shown.out
     assert "60 of 100 workloads were in the training of c@1" in shown.err
+    assert "60 of 100 workloads were in the training of c@1" in cli("report fixed rtl --output r.md").err
+    assert "Unseen workloads, which did not train" in Path("r.md").read_text()
     assert "None is unseen" in cli("compare fixed early").err
 
 

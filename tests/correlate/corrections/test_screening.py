@@ -78,10 +78,11 @@ def test_a_serial_number_is_no_input_but_a_swept_size_is():
     assert "w" in fit(frame.assign(predicted=frame["w"]), frame["w"] * 2, method="scale")[0].inputs
 
 
-def test_a_missing_value_can_be_the_signal():
+@pytest.mark.parametrize("absent", [np.nan, 1.7e308])
+def test_a_missing_value_can_be_the_signal(absent):
     frame = shapes(100)
-    frame.loc[:29, "k"] = np.nan
-    correction, _ = fit(frame, frame["predicted"] * np.where(frame["k"].isna(), 2, 1), method="log-linear")
+    frame.loc[:29, "k"] = absent
+    correction, _ = fit(frame, frame["predicted"] * np.where(frame.index < 30, 2, 1), method="log-linear")
     assert correction.validated.mape < 0.01
 
 
