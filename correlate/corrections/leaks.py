@@ -76,10 +76,9 @@ def _misses(suspect: Floats, measured: Floats, known: list[Floats]) -> Iterator[
         rate = np.where(is_positive, suspect, suspect[is_positive].min())
         yield miss(measured * rate)
         yield _typical_residual(logs, np.log(measured / rate))  # no sums: a time is often a size times one
-    bases: list[Floats] = [ones, measured, predicted]
-    for base in bases:  # the error itself, as a difference or a share, signed or not
+    for base in (ones, measured, predicted):  # the error itself, as a difference or a share, signed or not
         for error in ((predicted - measured) / base, np.abs(predicted - measured) / base):
-            factor = (suspect @ error) / max(suspect @ suspect, 1e-300)
+            factor = (suspect @ error) / (suspect @ suspect or 1)
             if factor and abs((power := np.log10(abs(factor))) - round(power)) < 1e-3:
                 yield float(np.mean(np.abs(factor * suspect - error) * base / measured))
 

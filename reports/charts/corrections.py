@@ -6,7 +6,7 @@ import altair as alt
 
 from silcorr.correlate.corrections.correction import ErrorCurves
 from silcorr.correlate.corrections.explaining import Explanation, Influence
-from silcorr.reports.charts.base import BLUE, GREY, ORANGE, chart, zero_rule
+from silcorr.reports.charts.base import BLUE, ORANGE, chart, zero_rule
 
 
 def error_curves(curves: ErrorCurves) -> Any:

@@ -50,7 +50,8 @@ def test_each_class_has_its_own_interval():
 
 
 @pytest.mark.parametrize(
-    ("column", "value"), [("m", 1e6), ("m", np.nan), ("dtype", "int4"), ("predicted", 50), ("batch", 2), ("chip", "b"), ("note", 3)]
+    ("column", "value"),
+    [("m", 1e6), ("m", np.nan), ("dtype", "int4"), ("predicted", 50), ("batch", 2), ("chip", "b"), ("note", 3)],
 )
 def test_a_value_that_training_did_not_see_is_out_of_domain(column, value):
     frame = shapes(50).assign(batch=1, chip="a", note=np.nan)
