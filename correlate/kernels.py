@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -94,13 +94,19 @@ def _kernels(run: Run, names: Sequence[str], others: Indices, aliases: Mapping[s
     kernels: dict[tuple[object, ...], _Kernel] = {}
     rows = zip(*map(column, OWN_KEYS), others.tolist(), apart.tolist(), strict=True)
     for row, (printed, grid, block, launch, shared, own) in enumerate(rows):
-        function = parse_kernel(printed).function
-        name = aliases.get(printed) or aliases.get(function) or printed
+        name = aliases.get(printed, printed)
         identity = name, grid, block, shared, own, launch == UNKNOWN
         if identity not in kernels:
-            kernels[identity] = _Kernel(run.name, name, parse_kernel(name), (grid, block), shared)
+            kernels[identity] = _Kernel(run.name, name, _parsed(name, aliases), (grid, block), shared)
         kernels[identity].launches.setdefault(launch, []).append(row)
     return list(kernels.values())
+
+
+def _parsed(printed: str, aliases: Mapping[str, str]) -> KernelName:
+    """An alias from one plain function name to another renames the function in every spelling and instance."""
+    name = parse_kernel(printed)
+    renamed = aliases.get(name.function, "")
+    return replace(name, function=renamed) if renamed.isidentifier() else name
 
 
 def _join(groups: list[dict[int, _Kernel]], index: int, kernels: list[_Kernel], ambiguous: list[str]) -> None:
