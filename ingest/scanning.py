@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
@@ -88,15 +88,18 @@ class Scanned:
 def scan_files(options: IngestOptions, files: Sequence[Found]) -> list[Scanned]:
     """Read each file that is in a tool's format."""
     labels = Labels()
-    return [_scan(Scanned(found, labels), options) for found in files]
+    # Plug-ins come first, so that one can claim a fork of a tool that we know.
+    formats = (
+        [FORMATS.get(options.format)] if options.format else sorted(FORMATS.all(), key=lambda f: f.name in BUILT_IN)
+    )
+    return [_scan(Scanned(found, labels), formats, options) for found in files]
 
 
-def _scan(scanned: Scanned, options: IngestOptions) -> Scanned:
+def _scan(scanned: Scanned, formats: list[Format], options: IngestOptions) -> Scanned:
     found = scanned.found
     file = ToolFile(found.path, options, found.named)
-    wanted = FORMATS.get(options.format) if options.format else None
     try:
-        format = wanted if wanted and found.named else recognise(file, [wanted] if wanted else _by_precedence())
+        format = formats[0] if options.format and found.named else _recognise(file, formats)
     except InputError as error:
         scanned.error = error
         return scanned
@@ -117,9 +120,8 @@ def _scan(scanned: Scanned, options: IngestOptions) -> Scanned:
     return scanned
 
 
-def recognise(file: ToolFile, formats: Iterable[Format] | None = None) -> Format | None:
+def _recognise(file: ToolFile, formats: list[Format]) -> Format | None:
     """The first of the formats whose signature is in the file."""
-    formats = list(formats or _by_precedence())
     with open_bytes(file.path) as stream:
         start = stream.read(16)
     if format := next((format for format in formats if start.startswith(format.magic)), None):
@@ -130,14 +132,10 @@ def recognise(file: ToolFile, formats: Iterable[Format] | None = None) -> Format
     blocks = (block for _, block in islice(file.blocks(), SEARCHED_BLOCKS)) if is_log else [file.head[:_TABLE_HEAD]]
     for block in blocks:
         for format in formats:
-            if _signature(format.signature).search(block):
+            patterns = [format.signature] if isinstance(format.signature, str) else format.signature
+            if any(_signature(pattern).search(block) for pattern in patterns):
                 return format
     return None
-
-
-def _by_precedence() -> list[Format]:
-    """Plug-ins come first, so that one can claim a fork of a tool that we know."""
-    return sorted(FORMATS.all(), key=lambda format: format.name in BUILT_IN)
 
 
 @cache

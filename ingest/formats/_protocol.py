@@ -74,8 +74,11 @@ class Format:
 
     name: str
     description: str
-    signature: str
-    """A regular expression that is found only in such files. ``^`` and ``$`` match at each line."""
+    signature: str | Sequence[str]
+    """A regular expression that is found only in such files, or several. ``^`` and ``$`` match at each line.
+
+    Several are much faster than one with ``|``, since each is then searched for by the fixed text in it.
+    """
     read: Callable[[ToolFile], Iterable[Observation]]
     metrics: Sequence[str] = ("time",)
     """The canonical metrics that it can give. A failure without values is stored under the first."""

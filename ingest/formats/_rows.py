@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+import regex
+
 from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._numbers import number
 from silcorr.ingest.formats._protocol import Observation
@@ -59,13 +61,14 @@ def unit_of(column: str) -> str:
     return bracket[1] if bracket else "ns" if column.endswith("Ns") else ""
 
 
-def read_rows(file: ToolFile, signature: str, *, optional: str | None = None) -> Iterator[Row]:
-    """The rows below each line that matches `signature`. A row may stop at the column `optional`."""
+def read_rows(file: ToolFile, *headers: str, optional: str | None = None) -> Iterator[Row]:
+    """The rows below each line that matches one of the `headers`. A row may stop at the column `optional`."""
     decimal = file.options.decimal or ("comma" if _DECIMAL_COMMA.search(file.head, 0, 2**16) else "point")
     columns: list[str] = []
     separator, needed = ",", 0
+    patterns = [regex.compile(pattern) for pattern in headers]
     for line, text in file.lines():
-        if re.match(signature, text):
+        if any(pattern.search(text) for pattern in patterns):
             separator = max(",;\t", key=text.count)
             columns = column_names(str(file.path), _split(text.rstrip(separator + " "), separator))
             needed = columns.index(optional) if optional in columns else len(columns)

@@ -103,7 +103,12 @@ def _read(file: ToolFile) -> Iterator[Observation]:
 FORMAT = Format(
     name="accelsim",
     description="Accel-Sim and GPGPU-Sim output",
-    signature=r"^(?:gpu_sim_cycle = |GPGPU-Sim uArch: clock freqs|Accel-Sim \[build| *\*\*\* GPGPU-Sim Simulator V)",
+    signature=(
+        r"^gpu_sim_cycle = ",
+        r"^GPGPU-Sim uArch: clock freqs",
+        r"^Accel-Sim \[build",
+        r"\* GPGPU-Sim Simulator Version [0-9]",
+    ),
     read=_read,
     metrics=("cycles", "time", "instructions", "ipc"),
     select={"launch": "all"},

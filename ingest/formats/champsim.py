@@ -66,7 +66,7 @@ def _finish(core: Observation, index: str, finished: tuple[float, float, int] | 
 FORMAT = Format(
     name="champsim",
     description="ChampSim output",
-    signature=r"^(?:\*\*\* ChampSim Multicore Out-of-Order Simulator|ChampSim completed all CPUs)",
+    signature=(r"^\*\*\* ChampSim Multicore Out-of-Order Simulator", r"^ChampSim completed all CPUs"),
     read=_read,
     metrics=("cycles", "instructions", "ipc"),
     select={"core": "pooled"},

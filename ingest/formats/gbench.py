@@ -97,7 +97,10 @@ def _judge(run: Observation, row: _Row) -> None:
 FORMAT = Format(
     name="gbench",
     description="Google Benchmark JSON",
-    signature=r'"context"\s*:\s*\{[^{}]{0,5000}"(?:num_cpus|mhz_per_cpu)"|"benchmarks"\s*:\s*\[\s*\{[^{}]{0,5000}"real_time"',
+    signature=(
+        r'"context"\s*:\s*\{[^{}]{0,5000}"(?:num_cpus|mhz_per_cpu)"',
+        r'"benchmarks"\s*:\s*\[\s*\{[^{}]{0,5000}"real_time"',
+    ),
     read=_read,
     metrics=("time", "throughput"),
 )

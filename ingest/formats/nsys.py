@@ -12,13 +12,13 @@ _UNIT = r" ?\([a-zµμ]+\)"
 _SUMMARY = header(rf"Total Time(?:{_UNIT})?", "(?:Instances|Kern Inst)", "(?:Kernel )?(?:Name|Operation)")
 _TRACE = header(f"Duration{_UNIT}", "CorrId", "GrdX")
 # Other reports, such as of the host's calls, may share the output. Their headers end the rows that are wanted.
-_ANY_REPORT = rf'{_SUMMARY}|{_TRACE}|^"?(?:Time ?\(%\)|Total \(\w+\)|Start{_UNIT})"?[,;\t]'
+_OTHER_REPORT = rf'^"?(?:Time ?\(%\)|Total \(\w+\)|Start{_UNIT})"?[,;\t]'
 _LABELS = ("CorrId", "Ctx", "GreenCtx", "Strm", "Name", "Device", "GridXYZ", "BlockXYZ")
 _GRID, _BLOCK = ("GrdX", "GrdY", "GrdZ"), ("BlkX", "BlkY", "BlkZ")
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:
-    for row in read_rows(file, _ANY_REPORT):
+    for row in read_rows(file, _SUMMARY, _TRACE, _OTHER_REPORT):
         if "GrdX" in row.columns:
             grid, block = (" ".join(map(row.text, columns)) for columns in (_GRID, _BLOCK))
             device = re.sub(r".*\(([0-9]+)\)$", r"\1", row.text("Device")[:200])
@@ -41,7 +41,7 @@ def _timed(kernel: Observation, row: Row, prefix: str) -> Observation:
 FORMAT = Format(
     name="nsys",
     description="Nsight Systems stats CSV",
-    signature=f"{_SUMMARY}|{_TRACE}",
+    signature=(_SUMMARY, _TRACE),
     read=_read,
     select=_kernels.SELECT,
 )

@@ -78,7 +78,7 @@ def _read(file: ToolFile) -> Iterator[Observation]:
 FORMAT = Format(
     name="perf_stat",
     description="perf stat text",
-    signature=f"{_HEADING}|{_INTERVALS}",
+    signature=(_HEADING, _INTERVALS),
     read=_read,
     metrics=_perf.METRICS,
     select=_perf.SELECT,

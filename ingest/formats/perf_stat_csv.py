@@ -19,8 +19,16 @@ _LEAD = (
 )
 _TAIL = rf"(?P=s)(?:{_VALUE}%(?P=s))?[0-9]{{1,20}}(?P=s)(?P<running>[0-9]{{1,3}}[.,][0-9]{{2}})(?![0-9])"
 _CSV = re.compile(rf"{_LEAD}(?P<event>[A-Za-z].{{0,300}}?){_TAIL}")
-_WELL_KNOWN = r"(?:\w+/)?(?:task-clock|cpu-clock|(?:cpu-)?cycles|instructions|duration_time|page-faults)[:/\w]{0,8}"
-_ALWAYS_ON = rf"(?<={_S}{_S})[A-Za-z][-\w./:]{{2,80}}(?=.{{1,40}}100[.,]00)"  # any other count without a unit
+# A table's row may have the same shape, so a line is recognised by a well-known event or by its empty unit.
+_RUN_TIME = rf"{_S}(?:{_VALUE}%{_S})?[0-9]+{_S}"
+_SIGNATURES = (
+    r'"counter-value" ?: ?"',
+    *(
+        rf"{event}(?<=[0-9>]{_S}(?:msec|ns)?{_S}(?:\w+/|cpu-)?{event})[:/\w]{{0,8}}{_RUN_TIME}[0-9]+[.,][0-9]{{2}}\b"
+        for event in ("task-clock", "cpu-clock", "cycles", "instructions", "duration_time")
+    ),
+    rf"^[0-9]+{_S}{_S}[A-Za-z][-\w./:]{{2,80}}{_RUN_TIME}100[.,]00{_S}",
+)
 # Some versions write decimal commas, which is not JSON.
 _MEMBER = re.compile(rf'"([\w-]{{1,40}})" ?: ?(?:"([^"]*)"|({_VALUE}))')
 _PLACES = ("cpu", "core", "cache", "cluster", "die", "socket", "node", "thread")
@@ -74,7 +82,7 @@ def _number(text: str) -> float:
 FORMAT = Format(
     name="perf_stat_csv",
     description="perf stat -x and -j",
-    signature=rf'"counter-value" ?: ?"|{_LEAD}(?:{_WELL_KNOWN}|{_ALWAYS_ON}){_TAIL}',
+    signature=_SIGNATURES,
     read=_read,
     metrics=_perf.METRICS,
     select=_perf.SELECT,

@@ -66,7 +66,7 @@ def _finish(run: Observation, file: ToolFile) -> Observation:
 FORMAT = Format(
     name="rocket",
     description="Rocket Chip and Chipyard output",
-    signature=f"{_VERDICT}|^{_TRACE}|^mcycle *= *[0-9]+ *$",
+    signature=(_VERDICT, f"^{_TRACE}", r"^mcycle *= *[0-9]+ *$"),
     read=_read,
     metrics=("cycles", "instructions", "ipc"),
 )

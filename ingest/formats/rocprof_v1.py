@@ -7,13 +7,13 @@ from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import Row, header, read_rows
 
-_HEADER = header("Index", "KernelName", "gpu-id") + "|" + header("Calls", "TotalDurationNs", "Percentage") + "$"
+_HEADERS = header("Index", "KernelName", "gpu-id"), header("Calls", "TotalDurationNs", "Percentage") + "$"
 _LABELS = ("Index", "KernelName", "gpu-id", "queue-id", "queue-index", "pid", "tid", "grd", "wgr", "sig", "obj")
 _TIMESTAMPS = ("DispatchNs", "BeginNs", "EndNs", "CompleteNs")
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:
-    for row in read_rows(file, _HEADER):
+    for row in read_rows(file, *_HEADERS):
         yield from [_dispatch(row)] if "Index" in row.columns else _kernels.amd_statistics(row)
 
 
@@ -27,4 +27,4 @@ def _dispatch(row: Row) -> Observation:
     return kernel
 
 
-FORMAT = Format(name="rocprof_v1", description="rocprof v1 CSV", signature=_HEADER, read=_read, select=_kernels.SELECT)
+FORMAT = Format(name="rocprof_v1", description="rocprof v1 CSV", signature=_HEADERS, read=_read, select=_kernels.SELECT)

@@ -9,13 +9,13 @@ from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import Row, header, read_rows
 
-_HEADER = header("Agent_Id", "Kernel_Name") + "|" + header("Calls", "TotalDurationNs", "Percentage", "MinNs")
+_HEADERS = header("Agent_Id", "Kernel_Name"), header("Calls", "TotalDurationNs", "Percentage", "MinNs")
 _LABELS = ("Grid_Size", "Workgroup_Size", "Counter_", "Kernel_Name", "Guid")
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:
     dispatches: dict[tuple[str, float, int], Observation] = {}
-    for row in read_rows(file, _HEADER):
+    for row in read_rows(file, *_HEADERS):
         if "Calls" in row.columns:
             yield from _kernels.amd_statistics(row)
             continue
@@ -50,4 +50,4 @@ def _add_counter(kernel: Observation, row: Row) -> None:
         kernel.fail()
 
 
-FORMAT = Format(name="rocprofv3", description="rocprofv3 CSV", signature=_HEADER, read=_read, select=_kernels.SELECT)
+FORMAT = Format(name="rocprofv3", description="rocprofv3 CSV", signature=_HEADERS, read=_read, select=_kernels.SELECT)

@@ -74,6 +74,6 @@ def _read(file: ToolFile) -> Iterator[Observation]:
 FORMAT = Format(
     name="uvm",
     description="UVM logs",
-    signature=_LEAD + r"(?:--- UVM Report Summary ---|UVM_INFO .{0,300}\[RNTST\] Running test)",
+    signature=(_LEAD + "--- UVM Report Summary ---", _LEAD + r"UVM_INFO .{0,300}\[RNTST\] Running test"),
     read=_read,
 )

@@ -7,13 +7,13 @@ from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import Row, header, read_rows
 
-_HEADER = header("experiment", "network", "accelerator_configuration") + "|" + header("NNG Operator", "Op Cycles")
+_HEADERS = header("experiment", "network", "accelerator_configuration"), header("NNG Operator", "Op Cycles")
 _TARGET = ("accelerator_configuration", "system_config", "memory_mode")
 _UNITS = {"inference_time": "s", "_clock": "Hz", "_memory_used": "KiB", "_bytes": "B"}
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:
-    for row in read_rows(file, _HEADER):
+    for row in read_rows(file, *_HEADERS):
         yield _network(row) if "network" in row.columns else _layer(row)
 
 
@@ -39,7 +39,7 @@ def _layer(row: Row) -> Observation:
 FORMAT = Format(
     name="vela",
     description="Arm Vela summary and per-layer CSV",
-    signature=_HEADER,
+    signature=_HEADERS,
     read=_read,
     metrics=("cycles", "time"),
     select={"occurrence": "all"},

@@ -97,7 +97,7 @@ def _of_rob(perf: Observation, counter: str) -> str | None:
 FORMAT = Format(
     name="xiangshan",
     description="XiangShan emu and simv output",
-    signature=rf"{_COUNTS}|^\[PERF ?\]\[time= *[0-9]|^Using simulated [0-9]+MB RAM|^The image is \S+$",
+    signature=(_COUNTS, r"^\[PERF ?\]\[time= *[0-9]", r"^Using simulated [0-9]+MB RAM", r"^The image is \S+$"),
     read=_read,
     metrics=("cycles", "instructions", "ipc"),
     select={"core": "first", "limit": "fail"},
