@@ -11,6 +11,7 @@ from silcorr.ingest.formats._protocol import Observation
 ELAPSED = "seconds time elapsed"
 METRICS = ("time", "cycles", "instructions", "ipc", "energy")
 SELECT = {"pmu": "busiest"}
+_PART_OF_CYCLES = re.compile(r"(?:\w+/)?(?:cpu-)?cycles[:/][a-zA-Z]+/?")
 AGGREGATE = r"[SN][0-9]+(?:-[A-Z][A-Z0-9]*)*"  # a socket, a die, a core or a node, followed by its number of CPUs
 
 
@@ -66,9 +67,8 @@ class Counts:
         run.promote("instructions", f"{prefix}/instructions/")
         if {"cycles", "instructions"} <= set(run.values):
             run.add_counts(run.get("cycles"), run.get("instructions"), run.lines["cycles"])
-        elif "cycles" not in run.values and (
-            partial := next((e for e in self.totals if ":" in e and "cycles:" in e), "")
-        ):
+        partial = next(filter(_PART_OF_CYCLES.fullmatch, self.totals), None)
+        if partial and "cycles" not in run.values:
             file.warn(f"{partial} is not all cycles. To use it so, add --format and --metric cycles={partial}.")
         return run
 

@@ -15,7 +15,7 @@ from silcorr.ingest.tables.table import column_names
 
 # A whole cell that is a number only with a decimal comma: 22,59 or 2.720,00 or 1.234.567.
 _DECIMAL_COMMA = re.compile(
-    r'(?:[,;]"|;)(?:[0-9.]{1,20},(?:[0-9]{1,2}|[0-9]{4,20})|[0-9]{1,3}(?:\.[0-9]{3}){2,6})(?:"[,;\n]|[;\n])'
+    r'(?:[,;]"|;)(?:[0-9.]{1,20},(?:[0-9]{1,2}|[0-9]{4,20})|[0-9]{1,3}(?:\.[0-9]{3}){2})(?:"[,;\n]|[;\n])'
 )
 _UNIT = re.compile(r"[(\[]([^()\[\]]{1,12})[)\]]$")
 

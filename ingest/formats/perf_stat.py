@@ -15,6 +15,7 @@ _NUMBER = r"[0-9](?:[0-9.,'\u00a0\u202f\u2019]| (?=[0-9]{3}\b)){0,40}"
 _COUNT = re.compile(
     rf"\s*(?:(?P<interval>[0-9]+\.[0-9]{{9}}) +)?(?:(?P<cpu>CPU[0-9]+|{_perf.AGGREGATE} +[0-9]+|\S+-[0-9]+) +)?"
     rf"(?P<value>{_NUMBER}|<not \w+>) +(?:(?P<unit>[mn]?s(?:ec)?|Joules|[KMG]?i?B|Bytes) +)?(?P<event>[A-Za-z]\S*)"
+    r"(?: \((?P<old_unit>msec)\))?"
 )
 _SECONDS = re.compile(r"\s*([0-9]+([.,])[0-9]+) (?:\+- \S+ )?(seconds (?:time elapsed|user|sys))")
 _RUNNING = re.compile(r"[(\[] ?([0-9]{1,3}[.,][0-9]+)%[)\]]\s*$")
@@ -45,13 +46,20 @@ class _Block:
 
     def finish(self, file: ToolFile) -> Observation:
         """``162.032`` has two readings, so counts are converted once the block's decimal mark is known."""
-        commas = any(re.search(r",[0-9]{2}$|\.[0-9]{3}\.", f"{m['value']}") for _, m, _ in self.lines)
+        commas = any(re.search(r",[0-9]{2}$|\.[0-9]{3}\.", m["value"]) for _, m, _ in self.lines)
         decimal = file.options.decimal or self.decimal or ("comma" if commas else "point")
         for line, match, running in self.lines:
             place = match["interval"] or "", match["cpu"] or ""
             share = number(running.replace(",", "."))
             self.counts.add(
-                Count(match["event"], number(match["value"], decimal), match["unit"] or "", line, share, place)
+                Count(
+                    match["event"],
+                    number(match["value"], decimal),
+                    match["unit"] or match["old_unit"] or "",
+                    line,
+                    share,
+                    place,
+                )
             )
         run = self.counts.observation(file)
         if self.problem:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats._file import Event, ToolFile
 from silcorr.ingest.formats._numbers import number
 from silcorr.ingest.formats._protocol import Format, Observation
 
@@ -18,34 +18,46 @@ _SAME_COUNT = 32  # an instruction-set simulator counts a cycle for each instruc
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:
-    run, ended = Observation(), False
+    runs: list[Observation] = []  # the sets of counters that one verdict covers
+    verdict: Event | None = None
     for kind, line, match in file.scan(**_PATTERNS):
-        name = f"m{match[1]}" if kind == "counter" else "Completed after"
-        if name in run.values:
-            yield _finish(run, file)
-            run, ended = Observation(), False
-        if kind == "counter":
-            run.add(name, number(match[2]), line=line)
+        name = f"m{match[1]}"
+        again = kind == "counter" and bool(runs) and name in runs[-1].values
+        if verdict and (again or kind != "counter"):
+            yield from _judged(runs or [Observation()], verdict, file)
+            runs, verdict = [], None
+        if kind != "counter":
+            verdict = kind, line, match
             continue
-        ended = True
-        if match[1]:
-            run.add(name, number(match[1]), line=line)
-        if kind == "failed":
-            run.fail("the harness reports FAILED")
-        elif not run.problem:
+        if again or not runs:
+            runs.append(Observation())
+        runs[-1].add(name, number(match[2]), line=line)
+    last = runs or [Observation()]
+    traced = _add_last_trace_cycle(last[-1], file)
+    if not verdict and (traced or not runs):  # +verbose prints both the trace and the verdict
+        last = [run.fail() for run in last]
+    yield from _judged(last, verdict, file)
+
+
+def _judged(runs: list[Observation], verdict: Event | None, file: ToolFile) -> Iterator[Observation]:
+    for run in runs:
+        if verdict:
+            kind, line, match = verdict
             run.status = "ok"
-    # +verbose prints both the trace and the verdict, so only a traced run must have one.
-    traced = _add_last_trace_cycle(run, file)
-    yield _finish(run if ended or (run.values and not traced) else run.fail(), file)
+            if match[1]:
+                run.add("Completed after", number(match[1]), line=line)
+            if kind == "failed":
+                run.fail("the harness reports FAILED")
+        yield _finish(run, file)
 
 
 def _add_last_trace_cycle(run: Observation, file: ToolFile) -> bool:
+    """Only the end of each block's trace is parsed, since traces run to gigabytes."""
     last = None
     for line, block in file.blocks():
-        start = block.rfind("C0: ")
-        if start >= 0 and (match := re.compile(_TRACE).search(block, max(0, start - 1000))):
-            match = re.compile(_TRACE).match(block, start) or match
-            last = number(match[1]), line + block.count("\n", 0, match.start())
+        if (end := block.rfind("C0: ")) >= 0:
+            for match in re.compile(_TRACE).finditer(block, max(0, end - 1000), end + 100):
+                last = number(match[1]), line + block.count("\n", 0, match.start())
     if last:
         run.add("last_trace_cycle", last[0], line=last[1])
     return last is not None

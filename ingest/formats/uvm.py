@@ -7,7 +7,7 @@ from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._numbers import number
 from silcorr.ingest.formats._protocol import Format, Observation
 
-_TIME = r" *([0-9][0-9,.]*) ?((?i:[fpnum]?s))\b"
+_TIME = r" *([0-9][0-9,.]*) ?((?i:[fpnum]?s|sec))\b"
 _LEAD = r"^(?:# )?(?:KERNEL: )?"  # what Questa and Riviera put before each line
 _PATTERNS = {
     "test": r"\[RNTST\] Running test (.*)\.\.\.",
@@ -33,7 +33,7 @@ class _Run:
         if kind == "summary":
             self.summarised = True
         elif kind == "count":
-            if self.summarised:  # the report catcher prints lines of the same shape before it
+            if self.summarised:
                 self.test.add(match[1], number(match[2]), line=line)
         elif kind == "error":
             self.erred = True

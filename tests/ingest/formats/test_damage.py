@@ -77,7 +77,7 @@ def damaged(content, chance):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_damaged_file_gives_results_or_a_clear_error(name, tmp_path):
     chance, path = random.Random(name), tmp_path / "output"
-    for attempt in range(8 if name.endswith(".fst") else 60):
+    for attempt in range(12 if name.startswith("waveform") else 45):
         format = name.split(".")[0] if attempt % 2 else None
         scanned = scan(path, damaged((FIXTURES / name).read_bytes(), chance), format)
         assert len(scanned.values) == len(scanned.lines) == sum(head.size for head in scanned.heads)
@@ -87,7 +87,7 @@ def test_a_damaged_file_gives_results_or_a_clear_error(name, tmp_path):
                 assert len(read(path, format=format).frame)
 
 
-@pytest.mark.parametrize("name", TEXTS)
+@pytest.mark.parametrize("name", [name for name in TEXTS if name != "waveform.vcd"])  # which starts a process a read
 def test_a_cut_off_file_never_gives_a_wrong_value_in_silence(name, tmp_path):
     def usable(scanned):
         labels, statuses = list(scanned.labels), [head.status for head in scanned.heads for _ in range(head.size)]

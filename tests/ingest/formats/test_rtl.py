@@ -26,6 +26,12 @@ def test_rocket_counters_without_a_trace_need_no_verdict():
     assert "instruction-set simulator" in reading.warnings
 
 
+def test_rocket_s_verdict_covers_every_set_of_counters_before_it():
+    counters = "mcycle = 100\nminstret = 50\n"
+    reading = read_text(f"{counters * 2}*** FAILED *** (tohost = 3)\n{counters}{PASSED}\n")
+    assert reading.statuses("cycles") == ["failed", "failed", "ok"]
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new", "status"),
     [

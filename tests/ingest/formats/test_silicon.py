@@ -75,6 +75,11 @@ def test_perf_does_not_pass_user_cycles_for_cycles():
     assert read_text(text, format="perf_stat", metric="cycles=cycles:u").values("cycles") == [1200]
 
 
+def test_perf_reads_the_unit_where_old_versions_put_it():
+    text = " Performance counter stats for 'ls':\n\n  2.500000  task-clock (msec)\n\n  0.5 seconds time elapsed\n"
+    assert read_text(text).values("task-clock") == [0.0025]
+
+
 def test_perf_fails_a_program_that_a_signal_ended():
     assert read_text("./sort: Segmentation fault\n" + text_of("perf_stat.txt")).statuses("time") == ["failed"]
 
