@@ -73,7 +73,8 @@ def _agreeing(database: Path, parquet: Path) -> int:
             ours.here IS NULL OR theirs.metric IS NULL
             OR ours.value IS DISTINCT FROM if(isfinite(theirs.value), theirs.value, NULL)
         )
-        FROM ours FULL JOIN read_parquet($parquet) theirs ON ours.workload = theirs.workload AND ours.metric = theirs.metric
+        FROM ours FULL JOIN read_parquet($parquet) theirs
+            ON ours.workload = theirs.workload AND ours.metric = theirs.metric
     """
     with duckdb.connect(database, read_only=True) as connection:
         ((total, differing),) = connection.execute(query, {"derived": DERIVED, "parquet": str(parquet)}).fetchall()

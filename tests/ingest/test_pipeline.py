@@ -114,7 +114,7 @@ def test_table_options_read_a_tool_s_csv_as_a_table():
 
 
 def test_options_that_would_be_ignored_are_refused():
-    with pytest.raises(NotFoundError, match="no part for --select named 'dmup'. Choose from: dump"):
+    with pytest.raises(NotFoundError, match=r"no part for --select named 'dmup'. Choose from: dump"):
         read_fixture("gem5.txt", select="dmup=1")
     with pytest.raises(InputError, match="--feature cannot be used with the format gem5"):
         read_fixture("gem5.txt", feature="x")
@@ -124,7 +124,7 @@ def test_options_that_would_be_ignored_are_refused():
 @pytest.mark.parametrize("given", ["odd/file.log", "odd"])
 def test_a_file_in_no_known_format_gets_the_formats_named(write, content, given):
     write("odd/file.log", content)
-    with pytest.raises(InputError, match="the known formats are gem5, accelsim, .*perf_stat_csv"):
+    with pytest.raises(InputError, match=r"the known formats are gem5, accelsim, .*perf_stat_csv"):
         read(given)
 
 
