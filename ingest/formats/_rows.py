@@ -21,9 +21,9 @@ _UNIT = re.compile(r"[(\[]([^()\[\]]{1,12})[)\]]$")
 
 
 def header(*names: str) -> str:
-    """The pattern of a header line that has these columns in this order, each given as a pattern."""
-    cells = r"(?=[,;\t]).*?[,;\t]".join(f' ?"?{name}"?' for name in names)
-    return rf"^(?:.{{0,2000}}?[,;\t])??{cells}(?=[,;\t]|$)"
+    """The pattern of a header line that has these columns in any order, each given as a pattern."""
+    first, *others = (rf'(?:.{{0,20000}}[,;\t])?[ "]{{0,4}}{name}[ "]{{0,4}}(?:[,;\t]|$)' for name in names)
+    return "^" + "".join(f"(?={other})" for other in others) + first
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ def unit_of(column: str) -> str:
 
 def read_rows(file: ToolFile, *headers: str, optional: str | None = None) -> Iterator[Row]:
     """The rows below each line that matches one of the `headers`. A row may stop at the column `optional`."""
-    decimal = file.options.decimal or ("comma" if _DECIMAL_COMMA.search(file.head, 0, 2**16) else "point")
+    head = file.head[: 2**16]
+    by_spreadsheet = re.search(r";[0-9]+,[0-9]+;", head) and not re.search(r";[0-9]+\.[0-9]+;", head)
+    decimal = file.options.decimal or ("comma" if by_spreadsheet or _DECIMAL_COMMA.search(head) else "point")
     columns: list[str] = []
     separator, needed = ",", 0
     patterns = [regex.compile(pattern) for pattern in headers]

@@ -35,7 +35,8 @@ def _rises(variable: Any, clock: Any) -> Iterator[tuple[int, int]]:
     for number, time in enumerate(edges):
         before = level
         while change and change[0] < time:
-            change, level = next(changes, None), change[1]
+            level = change[1]
+            change = next(changes, None)
         if level and not before:
             yield number, time
         if change is None:

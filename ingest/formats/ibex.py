@@ -21,7 +21,7 @@ def _read(file: ToolFile) -> Iterator[Observation]:
             if run:
                 yield _finish(run)
             run, pending = _begin(pending or []), None
-        if not name and text:
+        if not name and text.strip():
             pending = pending or []
         elif pending is not None and value and not (run and name == _INSTRUCTIONS):
             pending = [*pending[-8:], (line, name, value)]
@@ -44,7 +44,7 @@ def _finish(run: Observation) -> Observation:
 FORMAT = Format(
     name="ibex",
     description="Ibex *_pcount.csv",
-    signature=rf'^"?Cycles"?[,;\t] *"?[0-9]+"?\n+(?:NONE,0\n+)?"?{_INSTRUCTIONS}"?[,;\t]',
+    signature=rf'^[ "]*Cycles[ "]*[,;\t][ "]*[0-9]+[ ",;\t]*\n\s*(?:.?NONE.*\n\s*)?"?{_INSTRUCTIONS}[ "]*[,;\t]',
     read=_read,
     metrics=("cycles", "instructions", "ipc"),
 )

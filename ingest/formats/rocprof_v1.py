@@ -7,7 +7,7 @@ from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import Row, header, read_rows
 
-_HEADERS = header("Index", "KernelName", "gpu-id"), header("Calls", "TotalDurationNs", "Percentage") + "$"
+_HEADERS = header("Index", "KernelName", "gpu-id"), "^(?!.*MinNs)" + header("TotalDurationNs", "Calls", "Percentage")
 _LABELS = ("Index", "KernelName", "gpu-id", "queue-id", "queue-index", "pid", "tid", "grd", "wgr", "sig", "obj")
 _TIMESTAMPS = ("DispatchNs", "BeginNs", "EndNs", "CompleteNs")
 

@@ -9,7 +9,7 @@ from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import Row, header, read_rows
 
-_HEADERS = header("Agent_Id", "Kernel_Name"), header("Calls", "TotalDurationNs", "Percentage", "MinNs")
+_HEADERS = header("Agent_Id", "Kernel_Name"), header("TotalDurationNs", "Calls", "Percentage", "MinNs")
 _LABELS = ("Grid_Size", "Workgroup_Size", "Counter_", "Kernel_Name", "Guid")
 
 

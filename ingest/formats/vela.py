@@ -7,7 +7,7 @@ from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import Row, header, read_rows
 
-_HEADERS = header("experiment", "network", "accelerator_configuration"), header("NNG Operator", "Op Cycles")
+_HEADERS = header("accelerator_configuration", "experiment", "network"), header("NNG Operator", "Op Cycles")
 _TARGET = ("accelerator_configuration", "system_config", "memory_mode")
 _UNITS = {"inference_time": "s", "_clock": "Hz", "_memory_used": "KiB", "_bytes": "B"}
 

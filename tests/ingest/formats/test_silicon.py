@@ -22,6 +22,12 @@ def test_ncu_raw_page_takes_units_from_its_second_row_and_the_decimal_mark_from_
     assert reading.labels == ["kernel=axpy, grid=64, block=128, launch=1"]
     assert [reading.values(name) for name in ("time", "cycles", "thread_instructions")] == [[5e-6], [6250], [61440]]
     assert read_edited("ncu.raw.csv", "5,00", "5", decimal="comma").values("cycles") == [6250]
+    assert read_fixture("ncu.raw.csv", decimal="point").statuses("time") == ["missing"]
+
+
+def test_a_tool_s_csv_may_have_been_saved_from_a_spreadsheet():
+    saved = "Name;Duration (ns);GrdX;CorrId;Bytes (MB);Strm\nfill;700;1;11;2,000;7\n"
+    assert (read_text(saved).values("time"), read_text(saved).values("Bytes (MB)")) == ([7e-7], [2e6])
 
 
 def test_nsys_summary_gives_the_average_and_leaves_the_host_s_calls_out():
