@@ -49,8 +49,15 @@ def _find_separator(name: str, text: str, first_line: int) -> str:
     return next(iter(regular), ",")
 
 
+def _lines(name: str, text: str) -> Iterator[str]:
+    for number, match in enumerate(_LINE.finditer(text), start=1):
+        if match.end() - match.start() > MAX_LINE:
+            raise InputError.at(name, number, f"the line is longer than {MAX_LINE:,} characters. Is this a table?")
+        yield match[0]
+
+
 def _rows(name: str, text: str, separator: str, *, strict: bool = True) -> Iterator[GridRow]:
-    lines: Iterator[str] = (match[0] for match in _LINE.finditer(text))
+    lines = _lines(name, text)
     if separator == " ":
         lines = map(_tidy_spaces, lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

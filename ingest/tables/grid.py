@@ -10,7 +10,7 @@ from silcorr.correlate.errors import InputError, quoted
 from silcorr.correlate.units import find_unit
 from silcorr.ingest.tables import headers
 from silcorr.ingest.tables.numbers import FAILED_WORDS, MISSING_WORDS
-from silcorr.ingest.tables.table import Table, check_width, from_rows
+from silcorr.ingest.tables.table import Table, check_size, from_rows
 
 GridRow = tuple[int, list[str]]
 
@@ -55,7 +55,7 @@ def to_table(name: str, grid: Iterable[GridRow], header_line: int | None) -> Tab
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise InputError.at(name, None, "there are no rows. Check that the export or the run finished.")
-    check_width(name, max(len(cells) for _, cells in head))
+    check_size(name, max(len(cells) for _, cells in head))
     position = find_header(head) if header_line is None else 0 if header_line else None
     if position is None:
         header = [""] * usual_width(head)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from silcorr.correlate.errors import InputError, listed, quoted
-from silcorr.ingest.tables.table import Table, check_width, from_rows
+from silcorr.ingest.tables.table import Table, check_size, from_rows
 
 MAX_DEPTH = 32
 _SPACE = re.compile(r"\s*")
@@ -34,9 +34,10 @@ def read_json(name: str, text: str, sheet: str | None) -> Table:
         records.append((line, record := dict(_flatten(name, line, value, ""))))
         if not record.keys() <= columns.keys():
             _adopt_names(record, columns, spellings)
-            check_width(name, len(columns))
+            check_size(name, len(columns))
     if not columns:
         raise InputError.at(name, None, "there are no records. Check that the export or the run finished.")
+    check_size(name, len(columns), len(records))
     table = from_rows(name, list(columns), ((line, [record.get(c) for c in columns]) for line, record in records))
     has_fractions = any(isinstance(cell, _Fraction) for _, record in records for cell in record.values())
     return replace(table, decimal="point" if has_fractions else None)

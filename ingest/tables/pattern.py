@@ -1,5 +1,6 @@
 """Tables made from logs: each match of a pattern is a row, and its named groups are the columns."""
 
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from silcorr.ingest.tables.table import Row, Table, from_rows
 from silcorr.ingest.text import decode, read_lines
 
 TIMEOUT_SECONDS = 10.0
+_SECONDS_PER_CHARACTER = 2e-6
+_TOO_SLOW = f"--pattern timed out after {TIMEOUT_SECONDS:g} seconds of slow searching. Avoid nested repeats like (a+)+."
 
 
 def read_matches(path: Path, pattern: str) -> Table:
@@ -29,13 +32,18 @@ def read_matches(path: Path, pattern: str) -> Table:
 
 
 def _rows(path: Path, pattern: regex.Pattern[str], pieces: Iterator[str]) -> Iterator[Row]:
+    budget = TIMEOUT_SECONDS
     for line, piece in enumerate(pieces, start=1):
-        below, counted = 0, 0
+        # Each line adds to the budget far more than a sound pattern takes, so that only a slow one uses it up.
+        budget = min(budget, TIMEOUT_SECONDS) + _SECONDS_PER_CHARACTER * (len(piece) + 100)
+        start = time.thread_time()
         try:
-            for match in pattern.finditer(piece, timeout=TIMEOUT_SECONDS):
-                below, counted = below + piece.count("\n", counted, match.start()), match.start()
-                if match[0]:
-                    yield line + below, [match[name] for name in pattern.groupindex]
+            matches = list(pattern.finditer(piece, timeout=max(budget, 1e-9)))
         except TimeoutError as error:
-            problem = f"--pattern took more than {TIMEOUT_SECONDS:g} seconds here. Avoid nested repeats like (a+)+."
-            raise InputError.at(path, line + below, problem) from error
+            raise InputError.at(path, line, _TOO_SLOW) from error
+        if (budget := budget - (time.thread_time() - start)) < 0:
+            raise InputError.at(path, line, _TOO_SLOW)
+        below, counted = 0, 0
+        for match in (match for match in matches if match[0]):
+            below, counted = below + piece.count("\n", counted, match.start()), match.start()
+            yield line + below, [match[name] for name in pattern.groupindex]

@@ -15,7 +15,7 @@ from silcorr.ingest.options import IngestOptions
 from silcorr.ingest.tables.delimited import read_delimited
 from silcorr.ingest.tables.json_records import read_json
 from silcorr.ingest.tables.pattern import read_matches
-from silcorr.ingest.tables.table import Table, from_frame
+from silcorr.ingest.tables.table import Table, check_size, check_unpacked, from_frame
 from silcorr.ingest.tables.workbook import read_workbook
 from silcorr.ingest.text import decode
 
@@ -62,7 +62,10 @@ def _read(path: Path, data: bytes, options: IngestOptions) -> tuple[str, Table]:
 
 def _read_parquet(name: str, data: bytes) -> Table:
     try:
-        columns = pyarrow.parquet.ParquetFile(io.BytesIO(data)).read()
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        check_size(name, file.metadata.num_columns, file.metadata.num_rows)
+        check_unpacked(name, sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)))
+        columns = file.read()
     except (pa.ArrowException, OSError) as error:
         raise InputError.at(name, None, f"not a readable Parquet file ({error}). Copy it again.") from error
     return from_frame(name, columns.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get))

@@ -10,10 +10,12 @@ import pandas as pd
 from silcorr.correlate.cells import Indices
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.run import MAX_COLUMNS
+from silcorr.ingest.files import MAX_BYTES
 
 Row = tuple[int, Sequence[str | None]]
 """A line number and the cells on it."""
 
+MAX_CELLS = 200_000_000
 _CHUNK_CELLS = 500_000
 
 
@@ -97,7 +99,7 @@ def trimmed(frame: pd.DataFrame) -> pd.DataFrame:
 
 def column_names(name: str, header: Sequence[str]) -> list[str]:
     """A distinct name for each column: `column3` for a blank one, and `name#2` for a name's second use."""
-    check_width(name, len(header))
+    check_size(name, len(header))
     names: dict[str, str] = {}
     for number, cell in enumerate(header, start=1):
         base = column = " ".join(cell.split()) or f"column{number}"
@@ -109,7 +111,15 @@ def column_names(name: str, header: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def check_width(name: str, columns: int) -> None:
-    """Refuse a table that is too wide."""
+def check_size(name: str, columns: int, rows: int = 1) -> None:
+    """Refuse a table that is too wide, or that has too many cells."""
     if columns > MAX_COLUMNS:
         raise InputError.at(name, None, f"more than {MAX_COLUMNS:,} columns. Keep only those that you need.")
+    if columns * rows > MAX_CELLS:
+        raise InputError.at(name, None, f"{rows:,} rows of {columns:,} columns are over {MAX_CELLS:,} cells. Split it.")
+
+
+def check_unpacked(name: str, size: int) -> None:
+    """Refuse a file that says it unpacks to too many bytes."""
+    if size > MAX_BYTES:
+        raise InputError.at(name, None, f"unpacks to more than {MAX_BYTES // 2**30} GiB. Split it.")

@@ -1,10 +1,8 @@
 """Whatever happens to a writer, the database opens, earlier runs are whole, and no partial one shows."""
 
-import multiprocessing
 import os
 import shutil
 import time
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -23,15 +21,6 @@ CREATE TABLE store.moved AS FROM store.results;
 DELETE FROM store.results;
 INSERT INTO store.results FROM store.moved;
 """
-
-
-@pytest.fixture(scope="module")
-def processes():
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tests.faults.victims"])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-        yield context
 
 
 @pytest.fixture
@@ -91,28 +80,19 @@ def test_kill_at_seeded_moments(processes, fresh, work, monkeypatch):
     assert -9 in statuses
 
 
-def finished(processes, *calls):
-    running = [processes.Process(target=victims.command, args=call) for call in calls]
-    for process in running:
-        process.start()
-    for process in running:
-        process.join(300)
-    return [process.exitcode for process in running]
-
-
 @pytest.mark.parametrize("limit", [4_000, 100_000])
-def test_a_full_disk(processes, fresh, limit):
+def test_a_full_disk(finished, fresh, limit):
     before, folder = contents(fresh()), fresh()
     arguments = ["ingest", "../big.csv", "--run", "new", "--source", "rtl"]
-    assert finished(processes, (folder, arguments, limit)) == [2]
+    assert finished((folder, arguments, limit)) == [2]
     assert "could not be read or written" in (folder / "stderr.txt").read_text()
     assert contents(folder) == before
-    assert finished(processes, (folder, arguments)) == [0]
+    assert finished((folder, arguments)) == [0]
 
 
-def test_eight_writers_at_once_on_a_new_file(processes, write, tmp_path, workspace):
+def test_eight_writers_at_once_on_a_new_file(finished, write, tmp_path, workspace):
     file = write("a.csv", "kernel,cycles\na,1\nb,2\n")
     calls = [(tmp_path, ["ingest", file, "--run", f"r{number}", "--source", "rtl"]) for number in range(8)]
-    assert finished(processes, *calls) == [0] * 8
+    assert finished(*calls) == [0] * 8
     assert workspace.query("SELECT count(DISTINCT run), count(*) FROM results").rows == [[8, 16]]
     assert {path.name for path in tmp_path.iterdir()} == {"a.csv", "silcorr.duckdb", "stderr.txt"}

@@ -5,6 +5,8 @@ import resource
 import signal
 import sys
 
+import psutil
+
 from silcorr import Workspace
 from silcorr.cli import main
 from silcorr.correlate.store import schema
@@ -33,10 +35,13 @@ def announced(work, folder, started):
     work(folder)
 
 
-def command(folder, arguments, size_limit=None):
+def command(folder, arguments, size_limit=None, memory_limit=None):
     os.chdir(folder)
     if size_limit:
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)  # so that a write past the limit fails as on a full disk
         resource.setrlimit(resource.RLIMIT_FSIZE, (size_limit, size_limit))
+    if memory_limit:
+        cap = psutil.Process().memory_info().data + memory_limit
+        resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
     with (folder / "stderr.txt").open("a") as sys.stderr:
         main(arguments)

@@ -181,13 +181,19 @@ def test_patterns(ingest, expression):
         ("(?P<a>", "not a valid regular"),
         (r"(\d+)", "named groups"),
         ("(?P<cycles>z)", "--pattern"),
-        ("(?P<a>(a|aa)+)$", "took more"),
+        ("(?P<a>(a|aa)+)$", "timed out"),
     ],
 )
 def test_bad_patterns(ingest, monkeypatch, expression, message):
     monkeypatch.setattr(pattern, "TIMEOUT_SECONDS", 0.05)
     with pytest.raises(InputError, match=message):
         ingest("a" * 80 + "!\n", "sim.log", pattern=expression)
+
+
+def test_a_pattern_that_is_a_little_slow_on_every_line_times_out(ingest, monkeypatch):
+    monkeypatch.setattr(pattern, "TIMEOUT_SECONDS", 0.5)
+    with pytest.raises(InputError, match="timed out"):
+        ingest(("a" * 20 + "!\n") * 100_000, "sim.log", pattern="(?P<a>(a|aa)+)$")
 
 
 def test_frames_with_a_named_index(workspace):
