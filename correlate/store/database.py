@@ -17,6 +17,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from silcorr.correlate.errors import StoreError
+from silcorr.correlate.progress import notice
 from silcorr.correlate.store import schema
 
 WAIT_SECONDS = 120.0
@@ -123,7 +124,7 @@ class Database:
                 self.path.hardlink_to(draft)
 
     def _wait_for(self, *, read_only: bool) -> DuckDBPyConnection:
-        deadline = time.monotonic() + WAIT_SECONDS
+        start, told = time.monotonic(), False
         while True:
             try:
                 return connect(self.path, read_only=read_only)
@@ -132,11 +133,13 @@ class Database:
                     raise StoreError(
                         f"{self.path} cannot be opened, and was left as it is: {error}\n{_REMEDY}"
                     ) from error
-                if time.monotonic() > deadline:
+                if time.monotonic() - start > WAIT_SECONDS:
                     raise StoreError(
                         f"{self.path} has been held by another process for {WAIT_SECONDS:g} seconds. "
                         "Close that program, or if it is `silcorr serve`, give its URL as --db."
                     ) from error
+            if not told and (told := time.monotonic() - start > 2):
+                notice(f"Waiting for {self.path}, which another process holds.")
             time.sleep(random.uniform(0.01, 0.1))
 
     @contextmanager

@@ -3,6 +3,8 @@
 A command's module imports only typer at its top, so that help appears at once.
 """
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -60,6 +62,11 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command. Exit with 0, 1 for a failed gate, 2 for bad input, or 70 for a bug."""
+    if arguments is None:
+        # At its usual pace the collector searches the libraries' lasting objects again and again while they are
+        # imported, and once more at exit. That would be a third of an ingest's time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
