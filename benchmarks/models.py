@@ -23,6 +23,7 @@ from silcorr.hw.models.setup import Setup
 from silcorr.workspace.models import read_device, write_device
 
 _SWEEPS = ("ksweep_high", "ksweep_low", "m_sweep")
+_ROOFS = ["efficiency_bfloat16", "dram_efficiency", "l2_usable", "launch"]
 _CDNA_GEMM = ["launch", "overlap_order", "load_bandwidth", "store_bandwidth", "gemm_bytes_in_flight"]
 _CDNA_FP8 = ["efficiency_fp8", "stride_loss"]
 _CDNA_MEMORY = ["l1_usable", "l2_usable", "l3_usable", "cache_decay", "loop_latency", "bytes_in_flight"]
@@ -164,7 +165,9 @@ def calibrate_built_ins(bench: Bench) -> None:
         gpu: fitted("stage", f"{gpu}_rc20 BF16", gpu_data.gemms(f"{gpu}_rc20"), uncalibrated(gpu))
         for gpu in ("b200", "h200", "h100")
     }
-    found["a100"] = fitted("roofline", "a100_sglang BF16", gpu_data.gemms("a100_sglang"), uncalibrated("a100"))
+    found["a100"] = fitted(
+        "roofline", "a100_sglang BF16", gpu_data.gemms("a100_sglang"), uncalibrated("a100"), parameter=_ROOFS
+    )
     memory = {"group": "working_set_kib", "parameter": _CDNA_MEMORY + _CDNA_RATES}
     mi300a = fitted(
         "wavefront", "the MI300A scale kernel", gpu_data.scale_kernel("mi300a"), uncalibrated("mi300a"), **memory

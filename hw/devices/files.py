@@ -27,7 +27,7 @@ class _Entry(Record):
 class _File(Record):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    format: int
+    format: int = FORMAT
     name: Name
     revision: str | None = None
     description: str = ""
@@ -64,9 +64,10 @@ def parse_device(text: str, origin: object, known: Sequence[Parameter]) -> Devic
 def format_device(device: Device) -> str:
     """The device as a file, with a line for each parameter."""
     used = {value.source for value in device.parameters.values()}
+    sources = {name: text for name, text in device.sources.items() if name in used}
     head = {"format": FORMAT, **device.model_dump(include={"name", "revision", "description"}, exclude_defaults=True)}
     lines = [
-        tomli_w.dumps({**head, "sources": {key: text for key, text in device.sources.items() if key in used}}),
+        tomli_w.dumps(head | ({"sources": sources} if sources else {})),
         "[parameters]",
     ]
     for name, value in device.parameters.items():

@@ -53,6 +53,7 @@ def _cache(level: str) -> tuple[Parameter, ...]:
 CORES = Parameter("cores", "", "SMs, compute units or processor cores", 1, 1e6, integer=True)
 CLOCK = Parameter("clock", "Hz", "Core clock", 1e5, 1e11)
 MEMORY_OVERLAP = Parameter("overlap_order", "", "p in (core^p + memory^p)^(1/p); 1 is no overlap", 1, 20, 3, True)
+CACHE_DECAY = Parameter("cache_decay", "", "How steeply hits fall once a cache overflows", 0.25, 16, 2, True)
 STORE_BANDWIDTH = per_core("store_bandwidth", "Rate at which one core writes out a tile", 40e9)
 
 SHARED = (
@@ -62,7 +63,7 @@ SHARED = (
     _peak("float64_vector", "Peak rate in float64 outside the matrix units"),
     *(share(f"efficiency_{dtype.name}", f"Share of the {dtype.name} peak that is sustained", 0.7) for dtype in DTYPES),
     *(parameter for level in CACHES for parameter in _cache(level)),
-    Parameter("cache_decay", "", "How steeply a hit rate falls once the working set overflows", 0.25, 16, 2, True),
+    CACHE_DECAY,
     Parameter("dram_capacity", "B", "Size of the device's memory", 2**20),
     rate("dram_bandwidth", "Peak rate of the device's memory"),
     share("dram_efficiency", "Share of that peak that is sustained", 0.85),

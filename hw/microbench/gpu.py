@@ -8,7 +8,7 @@ from typing import Any
 from silcorr.correlate.errors import InputError, quoted
 from silcorr.hw.devices.dtypes import find_dtype
 from silcorr.hw.microbench.host import processor_conditions, processor_facts
-from silcorr.hw.microbench.timing import Work, wall_timer
+from silcorr.hw.microbench.timing import Work, processor_timer
 
 _DTYPES = ("float64", "float32", "float16", "bfloat16")
 
@@ -33,6 +33,7 @@ class TorchTarget:
         self.device = torch.device(kind, int(index or 0))
         self._torch: Any = torch
         self._threads = threads
+        self._timer = processor_timer(threads)
         self._properties = self._torch.cuda.get_device_properties(self.device) if self.is_gpu else None
         self.name: str = self._properties.name if self._properties else "host"
 
@@ -49,7 +50,7 @@ class TorchTarget:
     def timer(self, work: Work, calls: int) -> float:
         """The seconds that some calls take together. A GPU only queues work, so its own events time it."""
         if not self.is_gpu:
-            return wall_timer(work, calls)
+            return self._timer(work, calls)
         cuda = self._torch.cuda
         with cuda.device(self.device):
             start, end = cuda.Event(enable_timing=True), cuda.Event(enable_timing=True)
@@ -87,6 +88,6 @@ class TorchTarget:
         """The processor or the GPU, and the libraries."""
         library = {"library": f"torch {self._torch.__version__}"}
         if not self.is_gpu:
-            return library | processor_conditions(self._threads)
+            return library | processor_conditions(self._threads, self._timer)
         version = self._torch.version
         return library | {"gpu": self.name, "runtime": f"CUDA {version.cuda}" if version.cuda else f"HIP {version.hip}"}

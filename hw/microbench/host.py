@@ -11,9 +11,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from silcorr.correlate.errors import InputError
 from silcorr.hw.devices.dtypes import find_dtype
-from silcorr.hw.microbench.timing import Work, wall_timer
+from silcorr.hw.microbench.timing import Timer, Work, processor_timer
 
 _CPU = Path("/sys/devices/system/cpu/cpu0")
+_CPUINFO = Path("/proc/cpuinfo")
 
 
 class HostTarget:
@@ -21,11 +22,11 @@ class HostTarget:
 
     name = "host"
     is_gpu = False
-    timer = staticmethod(wall_timer)
 
     def __init__(self, dtype: str | None = None, threads: int = 1) -> None:
         self.dtype = find_dtype(dtype or "float32").name
         self._threads = threads
+        self._timer = processor_timer(threads)
         if self.dtype not in ("float32", "float64"):
             raise InputError(
                 f"NumPy multiplies float32 and float64, not {self.dtype}. Use one of them, or --torch cpu."
@@ -35,6 +36,10 @@ class HostTarget:
         """Hold the BLAS to the chosen number of threads."""
         limits: AbstractContextManager[object] = threadpool_limits(self._threads)
         return limits
+
+    def timer(self, work: Work, calls: int) -> float:
+        """The seconds that some calls take together."""
+        return self._timer(work, calls)
 
     def gemm(self, m: int, n: int, k: int) -> Work:
         """A matrix product into a buffer that is already there."""
@@ -55,12 +60,14 @@ class HostTarget:
         libraries = [each for each in threadpool_info() if each["user_api"] == "blas"]
         blas = (str(libraries[0].get(name) or "") for name in ("internal_api", "version", "architecture") if libraries)
         found = {"library": f"numpy {np.__version__}", "blas": " ".join(blas).strip() or "unknown"}
-        return found | processor_conditions(self._threads)
+        return found | processor_conditions(self._threads, self._timer)
 
 
 def processor_facts(threads: int) -> dict[str, float]:
-    """The sizes of the data caches, where Linux tells them, and the threads as the cores."""
+    """The clock and the sizes of the data caches, where Linux tells them, and the threads as the cores."""
     facts: dict[str, float] = {"cores": threads}
+    if megahertz := re.search(r"^cpu MHz\s*: ([1-9][\d.]*)", _read(_CPUINFO), re.MULTILINE):
+        facts["clock"] = round(float(megahertz[1])) * 1e6
     for cache in sorted(_CPU.glob("cache/index*")):
         level, size = _read(cache / "level"), re.fullmatch(r"([1-9]\d*)K", _read(cache / "size"))
         if size and level in ("1", "2", "3") and _read(cache / "type") != "Instruction":
@@ -68,14 +75,15 @@ def processor_facts(threads: int) -> dict[str, float]:
     return facts
 
 
-def processor_conditions(threads: int) -> dict[str, str]:
+def processor_conditions(threads: int, timer: Timer) -> dict[str, str]:
     """The processor, its frequency governor and the system, as far as they can be known."""
-    named = re.search(r"^model name\s*: (.+)", _read(Path("/proc/cpuinfo")), re.MULTILINE)
+    named = re.search(r"^model name\s*: (.+)", _read(_CPUINFO), re.MULTILINE)
     conditions = {
         "processor": named[1] if named else platform.processor() or platform.machine(),
         "governor": _read(_CPU / "cpufreq/scaling_governor"),
         "system": platform.system(),
         "threads": str(threads),
+        "timer": timer.__name__.removesuffix("_timer"),
     }
     return {name: value for name, value in conditions.items() if value}
 

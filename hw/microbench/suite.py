@@ -1,7 +1,7 @@
 """The microbenchmarks, and the device that they describe."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,7 +10,7 @@ from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record, Result
 from silcorr.hw.devices.device import Device
 from silcorr.hw.devices.dtypes import find_dtype
-from silcorr.hw.devices.parameters import CACHES, SHARED
+from silcorr.hw.devices.parameters import CACHE_DECAY, CACHES, SHARED
 from silcorr.hw.devices.values import find_parameter
 from silcorr.hw.microbench.target import Target
 from silcorr.hw.microbench.timing import shuffled_repeats
@@ -38,6 +38,8 @@ class Microbenchmarks(Result):
     device: Device
     bandwidths: list[Bandwidth]
     conditions: dict[str, str]
+    noise: float
+    """The mean distance of a repeat from its median, in percent."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class Measurements:
     """By `dtype` and `working_set`, with `flops` and `bytes`."""
     overhead: pd.Series
     """The times of a product of one element."""
+
+    def noise(self) -> float:
+        """How far a GEMM's repeats typically lie from their median, in percent."""
+        medians = self.gemms.groupby(["m", "n", "k"])["time"].transform("median")
+        return float(100 * (self.gemms["time"] / medians - 1).abs().mean())
 
     def bandwidths(self) -> list[Bandwidth]:
         """The bandwidth by working set."""
@@ -99,21 +106,14 @@ def describe(target: Target, measured: Measurements, name: str) -> Device:
         "dram_efficiency": bandwidths.median().iloc[-1] / bandwidths.max().iloc[-1],
         "launch": launch,
     }
-    nearer = 0.0
-    for level in (level for level in CACHES if f"{level}_capacity" in facts):
-        inside = bandwidths.median().loc[2 * nearer : facts[f"{level}_capacity"] / 2]
-        nearer = facts[f"{level}_capacity"]
-        if len(inside):
-            values |= {
-                f"{level}_bandwidth": inside.max(),
-                f"{level}_usable": _usable(bandwidths.median(), inside, nearer),
-            }
-    parameters = {find_parameter(name, SHARED): float(value) for name, value in values.items()}
+    values |= _caches(bandwidths.median(), facts)
+    parameters = {find_parameter(name, SHARED): float(f"{value:.4g}") for name, value in values.items()}
     conditions = ", ".join(f"{name}: {value}" for name, value in target.conditions().items())
     return (
         Device.checked(name=name, description=f"Measured with {conditions}")
         .with_values({find_parameter(name, SHARED): value for name, value in facts.items()}, "reported by the system")
         .with_values({p: min(max(value, p.low), p.high) for p, value in parameters.items()}, "silcorr microbench")
+        .with_values({CACHE_DECAY: CACHE_DECAY.default or 0}, "assumed")
     )
 
 
@@ -124,7 +124,16 @@ def _working_sets(target: Target) -> list[int]:
     return [2**power for power in range(_SMALLEST_SET.bit_length() - 1, int(largest).bit_length())]
 
 
-def _usable(bandwidths: pd.Series, inside: pd.Series, capacity: float) -> float:
-    """The share of a cache that the largest working set with nearly its full bandwidth fills."""
-    fitting = bandwidths.loc[inside.idxmax() : capacity]
-    return float(fitting[fitting >= 0.8 * inside.max()].index.max() / capacity)
+def _caches(bandwidths: pd.Series, facts: Mapping[str, float]) -> dict[str, float]:
+    """Each cache's bandwidth, and how much of it a working set can fill. One that shows no gain is left out."""
+    capacities = {level: facts[f"{level}_capacity"] for level in CACHES if f"{level}_capacity" in facts}
+    values: dict[str, float] = {}
+    farther = bandwidths.iloc[-1]
+    for level, capacity in reversed(capacities.items()):
+        nearer = max((size for size in capacities.values() if size < capacity), default=0)
+        inside = bandwidths.loc[2 * nearer : capacity]
+        if len(inside) and inside.max() > farther:
+            farther = inside.max()
+            filled = inside[inside >= 0.8 * farther].index.max()
+            values |= {f"{level}_bandwidth": farther, f"{level}_usable": filled / capacity}
+    return values

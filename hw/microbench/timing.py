@@ -21,10 +21,18 @@ _MAX_CALLS = 1_000
 
 def wall_timer(work: Work, calls: int) -> float:
     """The wall time of work that is done when its call returns."""
-    start = time.perf_counter()
-    for _ in range(calls):
-        work()
-    return time.perf_counter() - start
+    return _elapsed(time.perf_counter, work, calls)
+
+
+def thread_timer(work: Work, calls: int) -> float:
+    """The processor time of work that stays on this thread."""
+    return _elapsed(time.thread_time, work, calls)
+
+
+def processor_timer(threads: int) -> Timer:
+    """One thread's own time, which other programs do not lengthen, if its clock is fine enough. Else wall time."""
+    ticks = np.diff([time.thread_time() for _ in range(100)])
+    return thread_timer if threads == 1 and 0 < np.median(ticks) < _SAMPLE_SECONDS / 20 else wall_timer
 
 
 def shuffled_repeats(
@@ -45,3 +53,10 @@ def _visit(work: Work, timer: Timer) -> float:
     timer(work, 1)
     calls = min(math.ceil(_SAMPLE_SECONDS / max(timer(work, 1), 1e-9)), _MAX_CALLS)
     return timer(work, calls) / calls
+
+
+def _elapsed(clock: Callable[[], float], work: Work, calls: int) -> float:
+    start = clock()
+    for _ in range(calls):
+        work()
+    return clock() - start

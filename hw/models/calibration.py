@@ -8,7 +8,6 @@ from pydantic import Field
 
 from silcorr.correlate import cells
 from silcorr.correlate.accuracy import Accuracy, accuracy
-from silcorr.correlate.alignment import Matching
 from silcorr.correlate.cells import Floats, Indices
 from silcorr.correlate.errors import InputError, listed, quoted
 from silcorr.correlate.pairing import Pairs, pair
@@ -42,7 +41,6 @@ class CalibrateOptions(Record):
     """Each is ``NAME`` or ``NAME=LOW..HIGH``. By default, those that the model marks as fitted."""
     metric: str | None = None
     group: list[str] = []
-    allow_mismatch: bool = False
     seed: int = Field(0, ge=0)
 
 
@@ -77,6 +75,7 @@ class Calibration(Result):
 
 def calibrate(setup: Setup, workloads: Workloads, options: CalibrateOptions) -> Calibration:
     """Fit on the training part of the standard split, so that the held-out figure is that of the device returned."""
+    setup, renamed = _named_after(setup, workloads.run.info)
     start = _starting_values(setup, options.parameters)
     before, _ = checked_prediction(setup, workloads)
     pairs = _pairs(setup, workloads, before, options)
@@ -94,7 +93,8 @@ def calibrate(setup: Setup, workloads: Workloads, options: CalibrateOptions) -> 
     ids = cells.distinct_rows(groups)[0][sample]
     fitted = _fit(setup, start, workloads, pairs.metric, rows[sample], measured[sample], ids)
     device = _with_fitted(setup, fitted, f"{CALIBRATED} {setup.model} on {workloads.run.name}")
-    after = setup.on(device).predict(workloads.frame)
+    # Defaults that are left have no effect here, so the prediction need not warn of them.
+    after = setup.on(device.with_values(setup.on(device).values(), "final")).predict(workloads.frame)
     predicted = after.metrics[pairs.metric][rows]
     impossible, flagged = faster_than_peak(workloads, after, _durations(before, pairs))
     calibration = Calibration(
@@ -110,7 +110,22 @@ def calibrate(setup: Setup, workloads: Workloads, options: CalibrateOptions) -> 
         faster_than_peak=len(impossible),
         device=device,
     )
-    return calibration.warned([*pairs.warnings, *after.warnings, *flagged, *_doubts(calibration, options)])
+    return calibration.warned([*renamed, *pairs.warnings, *after.warnings, *flagged, *_doubts(calibration, options)])
+
+
+def _named_after(setup: Setup, measured: RunMeta) -> tuple[Setup, list[str]]:
+    """A calibrated device describes the design that was measured, whichever it started from."""
+    device = setup.device
+    named = setup.on(
+        Device.checked(
+            **dict(device) | {"name": measured.design or device.name, "revision": measured.revision or device.revision}
+        )
+    )
+    if named.label.casefold() == setup.label.casefold() or (measured.design is None and device.revision is None):
+        return named, []
+    return named, [
+        f"The device {setup.label!r} is now {named.label!r}, as the measured run says. Check its stated values."
+    ]
 
 
 def _starting_values(setup: Setup, asked: list[str]) -> dict[Parameter, float]:
@@ -145,7 +160,7 @@ def _pairs(setup: Setup, workloads: Workloads, prediction: Prediction, options: 
     )
     bare = Prediction(prediction.metrics, units=prediction.units)
     predicted = model_run(setup, workloads, bare, RunMeta(name=setup.model, source="model"))
-    return pair(predicted, measured, metric, Matching(allow_mismatch=options.allow_mismatch))
+    return pair(predicted, measured, metric)
 
 
 def _group(workloads: Workloads, asked: list[str]) -> list[str]:

@@ -26,6 +26,7 @@ from silcorr.hw.models.workloads import Workloads
 
 MAX_POINTS = 10_000
 _EXAMPLES = 5
+_NEGLIGIBLE = 0.005  # percent
 
 
 class TargetReport(Result):
@@ -192,7 +193,7 @@ def sensitivity(setup: Setup, workloads: Workloads, metric: str | None, step: fl
     for parameter, value in track(setup.values().items(), "Varying parameters"):
         distance = max(round(value * step / 100), 1) if parameter.integer else abs(value) * step / 100
         lowered, raised = change(parameter, value - distance), change(parameter, value + distance)
-        if not value or not (lowered or raised):
+        if not value or max(abs(lowered or 0), abs(raised or 0)) < _NEGLIGIBLE:
             inert.append(parameter.name)
             continue
         span = 100 * distance / abs(value) * sum(each is not None for each in (lowered, raised))

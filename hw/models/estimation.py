@@ -11,6 +11,7 @@ from silcorr.hw.devices.device import Parameter
 _KNEE = 0.03  # errors beyond 3% count by their size and not its square, as they do in the MAPE
 _PULL = 3e-4  # toward the old values: to move one by a factor of e must gain 0.03 points of MAPE
 _STEP = 0.01  # of the differences that give the slopes: wide enough to average over the kinks of max and ceil
+_SHIFT = 1.0  # SciPy's steps are relative, so they would vanish for a value that starts at zero
 _ALIKE = 1e4  # a variance inflation beyond which other parameters can stand in for this one
 
 Residuals = Callable[[Floats], Floats]
@@ -48,6 +49,7 @@ def estimate(residuals: Residuals, parameters: Mapping[Parameter, float], groups
         return residuals(values)
 
     def slopes(point: Floats, step: float, chosen: Sequence[int] | Indices) -> Floats:
+        """Central differences, cut short at a bound."""
         ends = [[np.clip(point + s * np.eye(len(point))[i], lower, upper) for s in (-step, step)] for i in chosen]
         return np.array([(at(above) - at(below)) / (above - below).sum() for below, above in ends]).T
 
@@ -56,17 +58,17 @@ def estimate(residuals: Residuals, parameters: Mapping[Parameter, float], groups
     if not len(free):
         return estimates
 
-    def placed(values: Floats) -> Floats:
-        point = origin.copy()
-        point[free] = values
+    def placed(shifted: Floats) -> Floats:
+        point: Floats = origin.copy()
+        point[free] = shifted - _SHIFT
         return point
 
-    pull = _PULL * len(groups)
+    pull = _PULL * len(groups) * (start[free] != 0)  # a zero says nothing of the size to expect
     solution = least_squares(
-        lambda values: np.concatenate([at(placed(values)), pull * (values - origin[free])]),
-        origin[free],
+        lambda shifted: np.concatenate([at(placed(shifted)), pull * (placed(shifted) - origin)[free]]),
+        origin[free] + _SHIFT,
+        bounds=(lower[free] + _SHIFT, upper[free] + _SHIFT),
         diff_step=1e-4,
-        bounds=(lower[free], upper[free]),
         loss="soft_l1",
         f_scale=_KNEE,
         ftol=1e-5,

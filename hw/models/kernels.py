@@ -66,7 +66,8 @@ def read_kernels(workloads: pd.DataFrame) -> tuple[Iterator[Kernels], list[str]]
     """The workloads in chunks, and warnings of those that are left out because no model can take them."""
     columns = {name: numbers(workloads, name, default) for name, default in _DEFAULTS.items()}
     columns |= {name: numbers(workloads, name) for name in _OPTIONAL if find_name(name, workloads)}
-    columns |= _tiles(workloads)
+    tiles, unread = _tiles(workloads)
+    columns |= tiles
     if find_name("irregular", workloads):
         columns["irregular"] = choices(workloads, "irregular", _YES_OR_NO).astype(float)
     kinds, possible = _kinds(workloads, columns)
@@ -76,7 +77,7 @@ def read_kernels(workloads: pd.DataFrame) -> tuple[Iterator[Kernels], list[str]]
             f"{count:,} workloads have no prediction, because a size or count is absent or impossible. "
             f"The first has {_describe(workloads.iloc[int(possible.argmin())])}."
         )
-    return _chunks((kinds * len(DTYPES) + dtypes) * (possible & (dtypes >= 0)), columns), warnings
+    return _chunks((kinds * len(DTYPES) + dtypes) * (possible & (dtypes >= 0)), columns), unread + warnings
 
 
 def _kinds(workloads: pd.DataFrame, columns: Mapping[str, Floats]) -> tuple[Indices, np.ndarray]:
@@ -118,16 +119,14 @@ def _dtypes(workloads: pd.DataFrame, kinds: Indices) -> tuple[Indices, list[str]
     return np.array(positions, dtype=np.int8).take(codes), warnings
 
 
-def _tiles(workloads: pd.DataFrame) -> dict[str, Floats]:
-    """The sides of the tiles that the workloads ask for, as in ``128x64`` or ``128x64x32``."""
+def _tiles(workloads: pd.DataFrame) -> tuple[dict[str, Floats], list[str]]:
+    """The sides of the tiles that the workloads ask for, as in ``128x64`` or ``128x64x32``, and a warning of others."""
     codes, spelled = words(workloads, "tile")
-    sides = []
-    for word in spelled:
-        if not (match := re.fullmatch(r"([1-9]\d{0,4}) ?x ?([1-9]\d{0,4})(?: ?x ?([1-9]\d{0,4}))?", word)):
-            raise InputError(f"The feature 'tile' is written like 128x64 or 128x64x32, not {quoted(word)}.")
-        sides.append([float(side or "nan") for side in match.groups()])
-    table = np.array([*sides, [np.nan] * 3]).T
-    return {f"tile_{axis}": side[codes] for axis, side in zip("mnk", table, strict=True)} if sides else {}
+    matches = [re.fullmatch(r"([1-9]\d{0,4}) ?x ?([1-9]\d{0,4})(?: ?x ?([1-9]\d{0,4}))?", word) for word in spelled]
+    sides = np.array([match.groups("nan") if match else ["nan"] * 3 for match in [*matches, None]], dtype=float).T
+    unread = [quoted(word) for word, match in zip(spelled, matches, strict=True) if not match]
+    warnings = [f"A tile is written like 128x64 or 128x64x32, so these are ignored: {listed(unread)}."] * bool(unread)
+    return {f"tile_{axis}": side[codes] for axis, side in zip("mnk", sides, strict=True) if spelled}, warnings
 
 
 def _chunks(classes: Indices, columns: Mapping[str, Floats]) -> Iterator[Kernels]:

@@ -16,10 +16,16 @@ MAX_POINTS = 3_000
 class Roof(Record):
     """A ceiling: on arithmetic in FLOP/s, or on traffic in B/s."""
 
-    name: str
+    resource: str
+    """A dtype, or a level of memory."""
     rate: float
     unit: str
     sustained: bool
+
+    @property
+    def name(self) -> str:
+        """The roof, for people to read."""
+        return f"{self.resource} {'sustained' if self.sustained else 'peak'}"
 
 
 class RoofPoint(Record):
@@ -48,6 +54,7 @@ class Roofs(Result):
     device: str
     measured: str
     workloads: int
+    median_of_peak: float
     faster_than_peak: int
     roofs: list[Roof]
     regimes: list[Regime]
@@ -71,6 +78,7 @@ def place(setup: Setup, workloads: Workloads, seed: int) -> Roofs:
         device=setup.label,
         measured=workloads.run.name,
         workloads=len(rows),
+        median_of_peak=np.median(of_peak),
         faster_than_peak=len(above),
         roofs=_roofs(Machine(setup.device, setup.parameters), workloads),
         regimes=[
@@ -104,7 +112,7 @@ def _roofs(machine: Machine, workloads: Workloads) -> list[Roof]:
     peaks.append(("DRAM", machine["dram_bandwidth"], machine["dram_efficiency"], "B/s"))
     roofs = []
     for name, peak, efficiency, unit in peaks:
-        roofs.append(Roof(name=f"{name} peak", rate=peak, unit=unit, sustained=False))
-        roofs.append(Roof(name=f"{name} sustained", rate=peak * efficiency, unit=unit, sustained=True))
+        roofs.append(Roof(resource=name, rate=peak, unit=unit, sustained=False))
+        roofs.append(Roof(resource=name, rate=peak * efficiency, unit=unit, sustained=True))
     caches = [(level.upper(), machine[f"{level}_bandwidth"]) for level in machine.caches()]
-    return roofs + [Roof(name=f"{name} sustained", rate=rate, unit="B/s", sustained=True) for name, rate in caches]
+    return roofs + [Roof(resource=name, rate=rate, unit="B/s", sustained=True) for name, rate in caches]

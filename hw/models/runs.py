@@ -24,6 +24,8 @@ class Predicted(Stored):
     model: str
     version: str
     device: str
+    counts: str | None
+    """Where FLOPs and bytes came from: ``profiler``, ``source`` or ``unstated``. None where shapes give them."""
     totals: Totals
 
 

@@ -8,6 +8,7 @@ from silcorr.hw.models.roofs import Roof, Roofs
 from silcorr.reports.charts.base import BLUE, GREEN, GREY, ORANGE, RED, chart
 
 _COLOURS = {"compute": BLUE, "memory": GREEN, "launch": ORANGE, "host": GREY, "faster than the peak": RED}
+_ROOF_COLOURS = ["#1c2433", "#7a4fb3", "#0e8a9a", "#b0448c", "#8a6d1d", GREY]
 
 
 def roofline_chart(roofs: Roofs) -> Any:
@@ -21,7 +22,10 @@ def roofline_chart(roofs: Roofs) -> Any:
     def ends(roof: Roof) -> list[dict[str, object]]:
         is_flat = roof.unit == "FLOP/s"
         span = (max(roof.rate / widest, left), right) if is_flat else (left, top / roof.rate)
-        return [{**dict(roof), "intensity": x, "throughput": roof.rate * (1 if is_flat else x)} for x in span]
+        return [
+            {**dict(roof), "name": roof.name, "intensity": x, "throughput": roof.rate * (1 if is_flat else x)}
+            for x in span
+        ]
 
     x = alt.X("intensity:Q", title="Arithmetic intensity (FLOP per byte)", axis=alt.Axis(format=",~g", tickCount=6))
     y = alt.Y("throughput:Q", title="Throughput (FLOP/s)", axis=alt.Axis(format="~s", tickCount=6))
@@ -30,15 +34,13 @@ def roofline_chart(roofs: Roofs) -> Any:
     points = [{**dict(p), "kind": "faster than the peak" if p.above_peak else p.bottleneck} for p in roofs.points]
     kinds = [kind for kind in _COLOURS if any(point["kind"] == kind for point in points)]
     colour = alt.Color("kind:N", scale=alt.Scale(domain=kinds, range=[_COLOURS[kind] for kind in kinds]))
-    flat = [ends(roof)[1] for roof in roofs.roofs if roof.unit == "FLOP/s" and not roof.sustained]
-    sloped = [ends(roof)[0] for roof in roofs.roofs if roof.unit == "B/s" and roof.name != "DRAM sustained"]
     return alt.layer(
         chart(points)
         .mark_circle(size=22, opacity=0.5)
         .encode(
             x,
             y,
-            color=colour.legend(orient="bottom-right", title="Bottleneck"),
+            color=colour.legend(title="Bottleneck"),
             tooltip=[
                 "workload:N",
                 alt.Tooltip("intensity:Q", format=".3~g"),
@@ -46,14 +48,13 @@ def roofline_chart(roofs: Roofs) -> Any:
             ],
         ),
         chart(end for roof in roofs.roofs for end in ends(roof))
-        .mark_line(color=GREY, strokeWidth=1.2)
+        .mark_line(strokeWidth=1.4)
         .encode(
             x,
             y,
             detail="name:N",
+            stroke=alt.Stroke("resource:N", title="Roof").scale(range=_ROOF_COLOURS),
             strokeDash=alt.StrokeDash("sustained:N", legend=None).scale(domain=[False, True], range=[[1, 0], [5, 4]]),
             tooltip=["name:N", alt.Tooltip("rate:Q", format=".3s"), "unit:N"],
         ),
-        chart(flat).mark_text(align="right", dx=-4, dy=-8).encode(x, y, text="name:N"),
-        chart(sloped).mark_text(align="left", dx=4).encode(x, y, text="name:N"),
     ).properties(width=820, height=480, title="Roofline")

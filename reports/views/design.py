@@ -65,7 +65,11 @@ def sensitivity(result: Sensitivity) -> list[Block]:
     return [
         Verdict(f"The total {result.metric} on {result.device} depends most on {first}."),
         Table(("Parameter", "Value", f"{result.step:g}% lower", f"{result.step:g}% higher", "Elasticity"), rows),
-        *([Paragraph(f"No effect, or zero: {', '.join(result.no_effect)}.", note=True)] if result.no_effect else []),
+        *(
+            [Paragraph(f"Next to no effect, or zero: {', '.join(result.no_effect)}.", note=True)]
+            if result.no_effect
+            else []
+        ),
     ]
 
 

@@ -112,7 +112,8 @@ def roofline(roofs: Roofs) -> list[Block]:
     regimes = [(r.bottleneck, f"{r.workloads:,}", percent(r.median_of_peak, digits=1)) for r in roofs.regimes]
     return [
         Verdict(
-            f"{counted(roofs.workloads, 'workload')} of {roofs.measured} on {roofs.device}{impossible}.",
+            f"{counted(roofs.workloads, 'workload')} of {roofs.measured} reach a median of "
+            f"{percent(roofs.median_of_peak, digits=1)} of the peak roofline of {roofs.device}{impossible}.",
             "bad" if impossible else "neutral",
         ),
         Charts(chart, f"{sampled}Solid roofs are peaks, and dashed ones are sustained."),

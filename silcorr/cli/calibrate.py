@@ -34,7 +34,6 @@ def calibrate(
     metric: Annotated[
         str | None, typer.Option(metavar="M", help="Default: the first predicted metric that was measured.")
     ] = None,
-    allow_mismatch: shared.AllowMismatch = False,
     seed: shared.Seed = 0,
     as_json: shared.Json = False,
 ) -> None:

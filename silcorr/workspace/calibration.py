@@ -14,12 +14,13 @@ from silcorr.hw.microbench.suite import Microbenchmarks, describe, measure
 from silcorr.hw.microbench.target import Target
 from silcorr.hw.models.calibration import CalibrateOptions, Calibration, calibrate
 from silcorr.hw.models.setup import Setup
-from silcorr.ingest.checks import check_run
 from silcorr.workspace.base import FindRun, Names, RunLike, names
 from silcorr.workspace.models import DeviceLike, ModelBase, Overrides, assignments, write_device
 from silcorr.workspace.requests import Request
 from silcorr.workspace.runs import StoreRun
 from silcorr.workspace.workloads import WorkloadSet
+
+_NOISY = "Repeats lie {:.0f}% from their median on average. Measure again on a quieter machine, or raise --repeats."
 
 
 class Calibrate(Request[Calibration]):
@@ -52,16 +53,13 @@ class CalibrationMethods(ModelBase):
         overrides: Overrides = None,
         dtype: str | None = None,
         where: str | None = None,
-        allow_mismatch: bool = False,
         seed: int = 0,
     ) -> Calibration:
         """Fit a device's parameters within their bounds, and validate them on held-out groups.
 
         Each `parameter` is ``NAME`` or ``NAME=LOW..HIGH``. The result's `device` is what `output` receives.
         """
-        options = CalibrateOptions.checked(
-            parameters=names(parameter), group=names(group), metric=metric, allow_mismatch=allow_mismatch, seed=seed
-        )
+        options = CalibrateOptions.checked(parameters=names(parameter), group=names(group), metric=metric, seed=seed)
         setup, scaled = self._setup(model, device, version, overrides)
         chosen, warnings = self._measured_set(measured, dtype, where)
         result = self._backend.send(Calibrate(setup=setup, measured=chosen, options=options)).warned(scaled + warnings)
@@ -92,7 +90,7 @@ class CalibrationMethods(ModelBase):
             if self._backend.send(FindRun(reference=meta.name)).exists:
                 raise ConflictError(f"A run named {meta.name!r} already exists. Choose another name with --run.")
         target: Target = TorchTarget(torch, dtype, threads) if torch else HostTarget(dtype, threads)
-        tags = target.conditions() | {"counts": "source"} | assignments("--tag", tag)
+        tags = target.conditions() | assignments("--tag", tag)
         measured = measure(target, size or (), repeats=repeats, seed=seed)
         device = describe(target, measured, design or target.name)
         batches = [
@@ -101,11 +99,10 @@ class CalibrationMethods(ModelBase):
                 measured.streams, key=["dtype", "working_set"], metrics=["time"], features=["flops", "bytes"]
             ),
         ]
-        warnings = []
-        for meta, batch in zip(runs, batches, strict=True):
-            stated = meta.model_copy(update={"design": device.name, "tags": tags, "at": datetime.now(UTC)})
-            checked, found = check_run(assemble(stated, [batch], format="microbench"), self.settings.checks)
-            warnings += found + self._backend.send(StoreRun(run=checked)).warnings
+        warnings = [_NOISY.format(measured.noise())] if measured.noise() > self.settings.checks.repeat_spread else []
+        for meta, batch, own in zip(runs, batches, ({}, {"counts": "source"}), strict=True):
+            stated = meta.model_copy(update={"design": device.name, "tags": own | tags, "at": datetime.now(UTC)})
+            self._backend.send(StoreRun(run=assemble(stated, [batch], format="microbench")))
         if output:
             write_device(device, output)
         return Microbenchmarks(
@@ -115,5 +112,6 @@ class CalibrationMethods(ModelBase):
             device=device,
             bandwidths=measured.bandwidths(),
             conditions=target.conditions(),
+            noise=measured.noise(),
             warnings=warnings,
         )

@@ -65,16 +65,25 @@ class Predict(Request[Predicted]):
         workloads, withdrawn = self.workloads.load(database)
         prediction, warnings = checked_prediction(self.setup, workloads)
         origin, doubts = counts_origin(workloads, self.counts)
-        stated = self.stated.model_copy(update={"tags": self.stated.tags | ({"counts": origin} if origin else {})})
-        run = model_run(self.setup, workloads, prediction, stated, self.sum_by)
         source = workloads.run.info
-        if source.source != "model" and source.design in (None, run.info.design):
+        tags = self.stated.tags | ({"counts": origin} if origin else {})
+        parents = [source.name] if isinstance(self.workloads.run, str) else []
+        stated = self.stated.model_copy(update={"tags": tags, "parents": parents})
+        run = model_run(self.setup, workloads, prediction, stated, self.sum_by)
+        if source.design not in (None, run.info.design):
+            doubts.append(
+                f"The workloads come from the design {source.design!r}, and this run is of {run.info.design!r}. "
+                "If they are one design, say so with --design, or `compare` will refuse the pair."
+            )
+        elif source.source != "model":
             doubts += faster_than_peak(workloads, prediction, measured_duration(workloads, prediction))[1]
         whole = totals(prediction, workloads.calls())
         with database.writing() as connection:
             stored = store_run(connection, run, withdrawn + warnings + doubts)
         setup = self.setup
-        return Predicted(**dict(stored), model=setup.model, version=setup.version, device=setup.label, totals=whole)
+        return Predicted(
+            **dict(stored), model=setup.model, version=setup.version, device=setup.label, counts=origin, totals=whole
+        )
 
 
 class PlaceUnderRoofs(Request[Roofs]):

@@ -64,7 +64,19 @@ def _mapped(table: Table, options: IngestOptions) -> tuple[Batch, list[str]]:
         raise InputError(f"{error}\nName the columns that tell the workloads apart with --key.") from error
     if batch is None:
         raise InputError.at(table.names[0], None, "no workloads were found. Check the table and any --where.")
-    if (blank := batch.keys.isna().any(axis=1).to_numpy()).any():
-        problem = f"one of the keys {', '.join(batch.keys)} is empty. Fill it in, or choose other keys with --key."
+    if not (blank := batch.keys.isna().any(axis=1).to_numpy()).any():
+        return batch, warnings
+    if options.key:
+        problem = f"one of the keys {', '.join(batch.keys)} is empty. Fill it in, or choose other keys."
         raise InputError.at(table.names[0], batch.results["line"].iloc[blank.argmax()], problem)
-    return batch, warnings
+    return _keyed_by_names(batch), warnings
+
+
+def _keyed_by_names(batch: Batch) -> Batch:
+    """An application mixes kinds of rows, so shapes cannot be its key. Its names are, with the line if need be."""
+    described = batch.features.assign(**dict(batch.keys.items()))
+    names = [name for name in described if name.casefold() not in INPUTS and described[name].notna().all()]
+    keys = described[names]
+    if not names or keys.duplicated().sum() > described.duplicated().sum():
+        keys = keys.assign(line=batch.results["line"].to_numpy())
+    return replace(batch, keys=keys, features=described)

@@ -1,0 +1,71 @@
+import sys
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+
+from silcorr.correlate.errors import InputError
+from silcorr.hw.microbench.gpu import TorchTarget
+from silcorr.hw.microbench.host import HostTarget
+from silcorr.hw.microbench.suite import describe, measure
+from silcorr.hw.microbench.timing import shuffled_repeats
+
+
+class Planted:
+    """A machine whose work returns the time that it would take."""
+
+    name, dtype, is_gpu = "planted", "float32", False
+    active = nullcontext
+
+    def timer(self, work, calls):
+        return work() * calls
+
+    def gemm(self, m, n, k):
+        return lambda: 1e-6 + 2 * m * n * k / 1e11
+
+    def scale(self, elements):
+        return lambda: 1e-6 + 8 * elements / (2e11 if 8 * elements <= 2**20 else 2e10)
+
+    def facts(self):
+        return {"l1_capacity": 2**15, "l2_capacity": 2**21}
+
+    def conditions(self):
+        return {"weather": "fine"}
+
+
+def test_the_planted_machine_is_recovered():
+    device = describe(Planted(), measure(Planted(), (16, 1024), repeats=3, seed=0), "mine")
+    expected = {"peak_float32": 1e11, "launch": 1e-6, "dram_bandwidth": 2e10, "l2_bandwidth": 2e11, "l2_usable": 0.5}
+    assert {name: device[name] for name in expected} == pytest.approx(expected, rel=1e-3)
+    assert "l1_bandwidth" not in device
+    assert "weather: fine" in device.description
+
+
+def test_passes_are_shuffled_by_seed_and_warm_up_is_not_counted():
+    def prepare(case):
+        costs = iter([100.0])
+        return lambda: next(costs, case + 1.0)
+
+    def timings(seed):
+        return shuffled_repeats(range(8), prepare, lambda work, calls: work() * calls, repeats=3, seed=seed)
+
+    passes = timings(0)["case"].to_numpy().reshape(3, 8)
+    assert (np.sort(passes) == np.arange(8)).all()
+    assert len({tuple(order) for order in passes}) == 3
+    assert (timings(0)["time"] == timings(0)["case"] + 1).all()
+    assert timings(0).equals(timings(0))
+    assert not timings(0).equals(timings(1))
+
+
+def test_the_host_does_the_work_that_is_counted():
+    target = HostTarget("double")
+    assert (target.gemm(2, 3, 5)() == np.full((2, 3), 5)).all()
+    assert target.scale(4)().dtype == np.float64
+    with pytest.raises(InputError, match="NumPy multiplies float32 and float64"):
+        HostTarget("bf16")
+
+
+def test_without_pytorch_the_message_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(InputError, match=r"silcorr\[gpu\]"):
+        TorchTarget()

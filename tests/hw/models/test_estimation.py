@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+
+from silcorr.hw.devices.device import Parameter
+from silcorr.hw.models.estimation import estimate, standard_errors
+
+X = np.linspace(1, 50, 200)
+FIXED, SLOPE, OTHER = (Parameter(name, "", name, 0, 100) for name in ("fixed", "slope", "other"))
+
+
+def line(measured, start, groups=None):
+    return estimate(lambda v: np.log((v[0] + v[1] * X) / measured), start, np.arange(200) if groups is None else groups)
+
+
+def test_planted_values_survive_outliers():
+    measured = (5 + 2 * X) * np.where(np.arange(200) % 20 == 7, 3, 1)
+    assert [each.value for each in line(measured, {FIXED: 0, SLOPE: 30})] == pytest.approx([5, 2], rel=0.01)
+
+
+def test_intervals_cover_the_truth_when_groups_share_their_errors():
+    covered, groups = [], np.arange(200) // 5
+    for seed in range(40):
+        noise = np.random.default_rng(seed).normal(0, 0.02, 40)[groups]
+        slope = line((5 + 2 * X) * np.exp(noise), {FIXED: 4, SLOPE: 3}, groups)[1]
+        covered.append(abs(slope.value - 2) < 2 * slope.error)
+    assert 0.85 <= np.mean(covered) < 1
+
+
+def test_small_errors_give_the_clustered_standard_errors_of_least_squares():
+    random, groups = np.random.default_rng(0), np.arange(200) // 5
+    design = sm.add_constant(X)
+    fit = sm.OLS(random.normal(0, 1e-4, 40)[groups], design).fit(cov_type="cluster", cov_kwds={"groups": groups})
+    assert standard_errors(design, fit.resid, groups) == pytest.approx(fit.bse, rel=0.01)
+
+
+def test_parameters_that_only_act_together_or_not_at_all():
+    first, second, idle = estimate(
+        lambda v: np.log(v[0] * v[1] * X / (6 * X)), {FIXED: 1, SLOPE: 1, OTHER: 7}, X.astype(int)
+    )
+    assert first.value * second.value == pytest.approx(6, rel=1e-3)
+    assert (first.error, second.error, idle.has_effect, idle.value) == (None, None, False, 7)
+
+
+def test_a_value_stops_at_its_bound():
+    slope = line(5 + 2 * X, {FIXED: 5, Parameter("slope", "", "", 0, 1.5): 1})[1]
+    assert (slope.value, slope.on_bound) == (1.5, True)
+
+
+def test_as_many_parameters_as_rows_are_not_certain():
+    assert np.isnan(standard_errors(np.eye(2), np.zeros(2), np.arange(2))).all()
