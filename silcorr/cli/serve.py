@@ -19,7 +19,7 @@ def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Another name that clients use. Needs tokens. Repeatable.")
     ] = None,
-    max_upload: Annotated[int, typer.Option(metavar="MIB", help="The largest request, in MiB.")] = 256,
+    max_upload: Annotated[int, typer.Option(metavar="MIB", help="The largest request, in MiB.")] = 512,
     query_seconds: Annotated[float, typer.Option(metavar="S", help="The longest that an SQL query may run.")] = 30,
     query_rows: Annotated[int, typer.Option(metavar="N", help="The most rows that one may give.")] = 1_000_000,
 ) -> None:

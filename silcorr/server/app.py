@@ -6,6 +6,7 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException as AnyHTTPException
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from silcorr.correlate.errors import SilcorrError
@@ -21,15 +22,19 @@ _describe = cache(api.describe)
 def create_app(site: Site) -> FastAPI:
     """The application for a site whose database is held."""
     # FastAPI's own pages of documentation load their scripts from the internet, so they are off.
-    app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry={"auto_configure": False})
+    app = FastAPI(
+        openapi_url=None,
+        redirect_slashes=False,
+        telemetry={"auto_configure": False},
+        dependencies=[Depends(_check_origin)],
+    )
     app.state.site = site
     app.add_middleware(_BodyLimit, limit=site.limits.upload_bytes)
-    app.add_api_route("/healthz", _health, methods=["GET", "HEAD"])  # a probe may know the server by any name
-    checked = [Depends(_check_origin)]
-    app.add_api_route("/openapi.json", _openapi, dependencies=checked)
-    app.include_router(api.router, dependencies=checked)
-    app.include_router(pages.router, dependencies=checked)
-    for kind in (SilcorrError, AnyHTTPException, RequestValidationError, Exception):
+    app.add_api_route("/healthz", _health, methods=["GET", "HEAD"])
+    app.add_api_route("/openapi.json", _openapi)
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    for kind in (SilcorrError, AnyHTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _explain)
     return app
 

@@ -2,6 +2,7 @@
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from silcorr.correlate.errors import SilcorrError
 from silcorr.server.site import Limits
@@ -20,6 +21,8 @@ def diagnose(error: Exception, limits: Limits) -> tuple[int, Problem]:
         case RequestValidationError():
             message = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
             return 400, Problem(error="input", message=message)
+        case ClientDisconnect():
+            return 400, Problem(error="input", message="The request was cut off. Send it again.")
         case HTTPException(status_code=413):
             message = (
                 f"The upload is larger than the server's limit of {limits.max_upload:,} MiB. "

@@ -92,7 +92,7 @@ def test_an_unknown_host_header_is_refused():
     with running("team.duckdb", allowed_hosts=["Silcorr.test"]) as server:
         hosts = {"silcorr.test": 200, "localhost:1": 200, "[::1]:1": 200, "other.test": 421, "localhost.test": 421}
         for host, status in hosts.items():
-            for path in ("/runs", "/api/v1/runs"):
+            for path in ("/runs", "/api/v1/runs", "/healthz"):
                 assert server.http.get(path, headers={"Host": host, **token}).status_code == status, host
 
 

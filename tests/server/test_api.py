@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import httpx
 import pytest
 
 from silcorr import InputError
@@ -81,6 +82,18 @@ def test_a_body_past_the_limit_is_refused_whether_or_not_it_declares_its_length(
         chunks = (b" " * 2**16 for _ in range(17))
         assert server.http.post("/api/v1/runs", content=chunks).status_code == 413
         assert server.names() == []
+
+
+def test_an_upload_that_is_cut_off_stores_nothing_and_is_no_bug(capfd):
+    def cut_off():
+        yield b"name,cycles\na,1\nb,2"
+        raise InterruptedError
+
+    with running() as server:
+        with pytest.raises((InterruptedError, httpx.TransportError)):
+            server.http.post("/api/v1/upload?run=a&source=rtl", content=cut_off())
+        assert server.names() == []
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_no_request_reaches_the_servers_files(server, write):
