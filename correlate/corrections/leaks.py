@@ -79,7 +79,7 @@ def _misses(suspect: Floats, measured: Floats, known: list[Floats]) -> Iterator[
     for base in (ones, measured, predicted):  # the error itself, as a difference or a share, signed or not
         for error in ((predicted - measured) / base, np.abs(predicted - measured) / base):
             factor = (suspect @ error) / (suspect @ suspect or 1)
-            if factor and abs((power := np.log10(abs(factor))) - round(power)) < 1e-3:
+            if factor and abs((power := np.log10(abs(factor))) - np.round(power)) < 1e-3:
                 yield float(np.mean(np.abs(factor * suspect - error) * base / measured))
 
 
