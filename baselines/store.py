@@ -97,7 +97,7 @@ def with_snapshots(
         return []
     ids = [night.id for night in nights]
     # The range lets DuckDB skip the blocks of all other nights.
-    condition = "night BETWEEN $1 AND $2 AND night IN $3 AND ($4::VARCHAR[] IS NULL OR metric IN $4)"
+    condition = "night BETWEEN $1 AND $2 AND night IN (SELECT unnest($3)) AND ($4::VARCHAR[] IS NULL OR metric IN $4)"
     values = [min(ids), max(ids), ids, None if metrics is None else list(metrics)]
     query = f"""
         SELECT night, metric, unit, key_set,

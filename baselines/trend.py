@@ -133,11 +133,12 @@ class _Track:
 
 def trend(nights: Iterable[tuple[RunPair, Mapping[str, Snapshot]]], options: TrendOptions) -> Trend:
     """The series of some nights, which are given oldest first."""
-    tracks = defaultdict(list)
+    tracks, empty = defaultdict(list), []
     for pair, snapshots in nights:
+        empty += [] if snapshots else [pair.predicted.name]
         for metric, snapshot in snapshots.items():
             tracks[_Track.of(pair, metric, options.split)].append((pair, snapshot))
-    warnings: list[str] = []
+    warnings = [f"Nights with no pairs are left out: {listed(empty)}."] if empty else []
     series = [_series(track, own[-(options.last or len(own)) :], options, warnings) for track, own in tracks.items()]
     return Trend(series=series, warnings=warnings)
 

@@ -32,7 +32,7 @@ jobs:
         with:
           commands: |
             silcorr simulate --run "rtl-$NIGHT" --revision A --count 500 --tag "commit=$GITHUB_SHA"
-            silcorr predict npu "rtl-$NIGHT" --device npu-a --run "model-$NIGHT" --tag "commit=$GITHUB_SHA"
+            silcorr predict npu "rtl-$NIGHT" --revision A --run "model-$NIGHT" --tag "commit=$GITHUB_SHA"
           baseline: npu
           predicted: model-${{ github.run_id }}.${{ github.run_attempt }}
           measured: rtl-${{ github.run_id }}.${{ github.run_attempt }}

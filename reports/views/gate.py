@@ -1,8 +1,9 @@
 """Views of a gate's verdict."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from silcorr.baselines.findings import Finding, GateResult, MetricChange, SideChange
+from silcorr.baselines.findings import Finding, GateResult, MetricChange, SideChange, WorkloadChange
 from silcorr.correlate.errors import listed
 from silcorr.reports.document import Block, Bullets, Code, Document, Heading, Paragraph, Table, Verdict
 from silcorr.reports.formatting import ABSENT, counted, percent
@@ -16,7 +17,6 @@ _CAUSES = {
 }
 _SEVERITIES = {"fail": "Failed", "warn": "Warning", "waived": "Waived", "improved": "Improved"}
 _EVIDENCE = {"repeats": "repeats", "history": "past nights"}
-_DETAILED = 6  # findings that get a table of their workloads
 _MAX_ROWS = 50  # so that Markdown fits a comment on a pull request
 
 
@@ -43,11 +43,15 @@ def summary(result: GateResult) -> list[Block]:
         _metrics(result),
         *_findings("Findings", result.findings),
         *_cause(result),
-        *_findings("Improvements", result.improvements, detailed=0),
+        *_findings("Improvements", result.improvements),
     ]
     if result.verdict == "fail" or result.improvements:
-        advice = "If the change is intended, accept it" if result.verdict == "fail" else "To keep the improvement"
-        blocks += [Paragraph(f"{advice}:"), Code(f"{result.pin_command} --reason '...'")]
+        aim = "If the change is intended" if result.verdict == "fail" else "To keep the improvement"
+        blocks += [
+            Heading("Next"),
+            Paragraph(f"{aim}, pin these runs, and say why with --reason:"),
+            Code(result.pin_command),
+        ]
     return blocks
 
 
@@ -87,19 +91,31 @@ def _metrics(result: GateResult) -> Table:
     return Table(columns, [row(*item) for item in result.metrics.items()][:_MAX_ROWS])
 
 
-def _findings(heading: str, findings: Sequence[Finding], detailed: int = _DETAILED) -> list[Block]:
-    lines = [finding_text(f, 0 if number < detailed else 3) for number, f in enumerate(findings[:_MAX_ROWS])]
+def _findings(heading: str, findings: Sequence[Finding]) -> list[Block]:
+    lines = [finding_text(finding, 0) for finding in findings[:_MAX_ROWS]]
     lines += [f"And {len(findings) - _MAX_ROWS:,} more, which --json lists."] if len(findings) > _MAX_ROWS else []
-    tables = [_workloads(finding) for finding in findings[:detailed] if finding.changes]
-    return [Heading(heading), Bullets(lines), *tables] if findings else []
+    return [Heading(heading), Bullets(lines), *_workloads(findings)] if findings else []
 
 
-def _workloads(finding: Finding) -> Table:
-    rows = [(c.workload, percent(c.before, signed=True), percent(c.after, signed=True)) for c in finding.changes]
-    if len(finding.workloads) > len(rows):
-        rows.append((f"and {len(finding.workloads) - len(rows):,} more", "", ""))
-    title = f"{_SEVERITIES[finding.severity]}, {finding.title}"
-    return Table(("Workload", "Error before", "Error now"), rows, title=title)
+def _workloads(findings: Sequence[Finding]) -> list[Block]:
+    """The first workloads of each finding. One that several findings name has one row."""
+    rules: dict[tuple[str, WorkloadChange], list[str]] = defaultdict(list)
+    for finding in findings:
+        for change in finding.changes:
+            rules[finding.metric or "", change].append(finding.rule + " (waived)" * bool(finding.waivers))
+    rows = [
+        (
+            c.workload,
+            metric,
+            percent(c.before, signed=True),
+            percent(c.after, signed=True),
+            ", ".join(dict.fromkeys(own)),
+        )
+        for (metric, c), own in list(rules.items())[:_MAX_ROWS]
+    ]
+    is_cut = len(rules) > _MAX_ROWS or any(len(finding.workloads) > len(finding.changes) for finding in findings)
+    title = "The workloads that weigh most" + ("; --json lists all" if is_cut else "")
+    return [Table(("Workload", "Metric", "Error before", "Error now", "Rules"), rows, "llrrl", title)] if rows else []
 
 
 def _cause(result: GateResult) -> list[Block]:

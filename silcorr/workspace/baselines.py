@@ -60,9 +60,15 @@ class PinBaseline(Request[Pinned]):
     def execute(self, database: Database) -> Pinned:
         runs, warnings = load_runs(database, self.predicted, self.measured)
         correction = runs[0].info.correction
-        if self.correction:
+        if label := self.correction or (correction and f"{correction.name}@{correction.version}"):
             with database.reading() as connection:
-                correction = load_correction(connection, self.correction).ref
+                stored = load_correction(connection, label)
+            correction = stored.ref
+            if stored.measured.name == runs[1].name:
+                warnings.append(
+                    f"{stored.label} was fitted on {runs[1].name!r}, so this baseline's accuracy is flattered, and "
+                    "new measurements may seem worse. If you can, pin measurements that it has not seen."
+                )
         predicted, applied = corrected(database, runs[0], correction)
         snapshots, paired = take_snapshots(predicted, runs[1], self.metrics, self.matching)
         warnings += applied + paired

@@ -7,12 +7,13 @@ from duckdb import DuckDBPyConnection
 
 from silcorr.baselines import store
 from silcorr.baselines.nights import RunPair
-from silcorr.baselines.snapshots import Snapshot, take_snapshots
+from silcorr.baselines.snapshots import take_snapshots
 from silcorr.baselines.timeline import Couple, couple
 from silcorr.baselines.trend import Trend, TrendOptions, trend
 from silcorr.correlate.cells import require_name
 from silcorr.correlate.errors import IncomparableError, InputError, listed
 from silcorr.correlate.progress import track
+from silcorr.correlate.run import Run
 from silcorr.correlate.store.catalogue import RunEntry, require_run, selectable_runs
 from silcorr.correlate.store.database import Database
 from silcorr.reports.output import check_report_path, write_report
@@ -68,34 +69,32 @@ class SelectTrend(Request[Trend]):
         alone = [run.name for run in (*predicted, *measured) if run.id not in coupled]
         warnings = [f"No run on the other side has the design and revision of {listed(alone)}."] if alone else []
         couples.sort(key=lambda runs: (RunPair.of(*runs).at, runs[0].at, runs[1].at))
-        refusals: list[IncomparableError] = []
-        nights = list(track(self._paired(database, couples, refusals), "Pairing runs", len(couples)))
+        nights, latest, refusals = [], [], []
+        for pair, runs in track(_loaded(database, couples), "Pairing runs", len(couples)):
+            try:
+                snapshots, latest = take_snapshots(*runs, self.options.metrics, self.options.matching)
+            except IncomparableError as refusal:
+                refusals.append(refusal)
+            else:
+                nights.append((pair, snapshots))
         if not nights:
             raise refusals[0]
         warnings += [f"{len(refusals):,} pairs of runs are left out. The first: {refusals[0]}"] if refusals else []
-        return trend(nights, self.options).warned(warnings)
+        # Most nights repeat the same warnings, so the latest night's stand for all.
+        return trend(nights, self.options).warned(warnings + latest)
 
     def _chosen(self, connection: DuckDBPyConnection, reference: str) -> list[RunEntry]:
         latest = require_run(connection, reference)
         runs = [latest] if latest.name == reference else selectable_runs(connection, reference)
         return [run for run in runs if not self.options.design or run.design in (None, self.options.design)]
 
-    def _paired(
-        self, database: Database, couples: list[Couple], refusals: list[IncomparableError]
-    ) -> Iterator[tuple[RunPair, dict[str, Snapshot]]]:
-        for start in range(0, len(couples), _BATCH):
-            batch = couples[start : start + _BATCH]
-            loaded, _ = load_runs(database, *{entry.name for entries in batch for entry in entries})
-            runs = {run.name: run for run in loaded}
-            for ours, theirs in batch:
-                try:
-                    found, _ = take_snapshots(
-                        runs[ours.name], runs[theirs.name], self.options.metrics, self.options.matching
-                    )
-                except IncomparableError as refusal:
-                    refusals.append(refusal)
-                else:
-                    yield RunPair.of(ours, theirs), found
+
+def _loaded(database: Database, couples: list[Couple]) -> Iterator[tuple[RunPair, tuple[Run, Run]]]:
+    for start in range(0, len(couples), _BATCH):
+        batch = couples[start : start + _BATCH]
+        loaded, _ = load_runs(database, *{entry.name for entries in batch for entry in entries})
+        runs = {run.name: run for run in loaded}
+        yield from ((RunPair.of(ours, theirs), (runs[ours.name], runs[theirs.name])) for ours, theirs in batch)
 
 
 class TrendMethods(WorkspaceBase):

@@ -42,6 +42,11 @@ def test_a_broken_night_does_not_shrink_the_fixed_set():
     assert "lack some of the 7 fixed workloads, and have no figure: broken" in result.warnings[0]
 
 
+def test_a_night_with_no_pairs_is_named():
+    empty, _ = night(run_of("crashed", TRUTH))
+    assert trend([(empty, {})], TrendOptions()).warnings == ["Nights with no pairs are left out: crashed."]
+
+
 def test_a_change_names_its_runs_and_whose_it_was():
     def stage(number, version, revision):
         model = run_of(

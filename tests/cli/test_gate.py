@@ -1,4 +1,5 @@
 import shlex
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -6,20 +7,28 @@ import duckdb
 import numpy as np
 import pytest
 
+from silcorr import Workspace
 from silcorr.baselines.findings import GateResult
 from tests.baselines.cases import run_of
 from tests.builders import make_run, store
+from tests.servers import running
 
 TRUTH = np.linspace(1, 4, 20)
 
 
-@pytest.fixture
-def pinned(workspace):
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
     """The baseline `main` of a model that is 10% too high, beside a better model and a worse."""
+    workspace = Workspace(path := tmp_path_factory.mktemp("gate") / "silcorr.duckdb")
     models = {"good": 1.1, "better": 1.02, "worse": 1.2}
     store(workspace, run_of("rtl", TRUTH, "rtl"), *(run_of(n, TRUTH * k, version=n) for n, k in models.items()))
     workspace.pin("main", "good", "rtl", author="ci", reason="first")
-    return workspace
+    return path
+
+
+@pytest.fixture
+def pinned(database):
+    return Workspace(shutil.copy(database, "."))
 
 
 def test_exit_status_follows_the_verdict(cli, pinned):
@@ -117,7 +126,7 @@ def test_a_baselines_correction_is_applied_to_new_predictions(cli, pinned):
     cli("gate main better rtl")
     for predicted in ("good --correction fix", "fixed"):
         assert pinned.baseline("main").baseline.correction is None
-        cli(f"baseline pin main {predicted} rtl")
+        assert "accuracy is flattered" in cli(f"baseline pin main {predicted} rtl").err
         result = cli("gate main better rtl --json", status=1).json
         assert result["metrics"]["time"]["after"]["bias"] == pytest.approx(100 * (1.02 / 1.1 - 1))
         assert "--correction fix@1" in result["pin_command"]
@@ -158,6 +167,16 @@ def test_junit_and_markdown_keep_users_text_as_text(cli, workspace, write):
     assert markdown.startswith("# Gate main: fail")
     assert "| &lt;b&gt;a\\|b&lt;/b&gt;" in markdown
     assert "<i>" not in markdown + Path("out/gate.html").read_text()
+
+
+def test_a_server_judges_by_the_clients_policy(database, write):
+    write("silcorr.toml", '[[gate.waivers]]\nwhere = "size >= 0"\nreason = "known"\nexpires = 2999-01-01')
+    with running(shutil.copy(database, "team.duckdb")) as server:
+        remote = server.workspace
+        result = remote.gate("main", "worse", "rtl")
+        assert (result.verdict, result.findings[0].severity) == ("pass", "waived")
+        assert remote.pin("main", "worse", "rtl").baseline.number == 2
+        assert [point.verdict for point in remote.trend().series[0].points] == [None, "pass"]
 
 
 def test_a_night_in_a_newer_format_is_refused(cli, pinned):

@@ -76,7 +76,9 @@ def test_selected_runs_are_paired_as_compare_pairs_them(cli, write):
     cli("ingest model.csv --run m --source model --key w --key seed --metric cycles")
     cli("ingest board.csv --run b --source silicon")
     assert "--on w" in cli("trend m b", status=2).err
-    assert "Too few nights" in cli("trend m b --on w --clock 1GHz").out
+    outcome = cli("trend m b --on w --clock 1GHz")
+    assert "MAPE is 10.00% over 1 night, on a fixed set of 1 workload. Too few nights" in outcome.out
+    assert "Converted cycles of 'm' to time at 1 GHz" in outcome.err
 
 
 @pytest.mark.parametrize(
