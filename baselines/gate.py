@@ -11,7 +11,7 @@ from silcorr.baselines.cause import has_moved, name_cause, split_change
 from silcorr.baselines.crossing import NEW_PREDICTED, Crossing, FourRuns, Mask, Side
 from silcorr.baselines.findings import Check, Differences, Finding, GateResult, MetricChange, SideChange
 from silcorr.baselines.nights import Night, Pin, RunPair
-from silcorr.baselines.policy import GatePolicy, Limits, Rule, Thresholds
+from silcorr.baselines.policy import GatePolicy, Rule, Thresholds
 from silcorr.baselines.rules import Judge
 from silcorr.baselines.snapshots import Snapshot
 from silcorr.baselines.waivers import Waivers
@@ -118,8 +118,7 @@ class _Hearing:
         past = [(night, snapshots[metric]) for night, snapshots in self._case.past if metric in snapshots]
         crossing = self._runs.cross(metric, past)
         self.warnings += crossing.warnings
-        own = self._policy.metrics.get(find_name(metric, self._policy.metrics) or metric, Limits())
-        thresholds = Thresholds(self._options.tolerance).overridden(self._policy).overridden(own)
+        thresholds = self._policy.thresholds(metric, self._options.tolerance)
         judge = self._judge(crossing, thresholds)
         self._check_missing(judge)
         rest = self._everything.copy()
@@ -130,7 +129,7 @@ class _Hearing:
                 self._check_change(class_judge, label, members)
                 self._check_targets(class_judge, label, members, limits.targets)
         self._check_change(judge, None, rest)
-        self._check_targets(judge, None, self._everything, self._policy.targets if own.targets is None else own.targets)
+        self._check_targets(judge, None, self._everything, self._policy.targets_of(metric))
         self.metrics[metric] = _metric_change(crossing, thresholds.tolerance, self._policy.significance)
         if crossing.paired.any():
             self.snapshots[metric] = self._runs.snapshot(crossing)

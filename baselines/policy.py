@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from silcorr.correlate.accuracy import Accuracy, Tolerance
-from silcorr.correlate.cells import NUMBER
+from silcorr.correlate.cells import NUMBER, find_name
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Record
 from silcorr.correlate.targets import RELATIONS
@@ -103,19 +103,6 @@ class Waiver(Record):
         return self
 
 
-class GatePolicy(Limits):
-    """The limits for everything, their overrides, and the waivers."""
-
-    significance: float = Field(0.01, gt=0, le=0.5)
-    """The chance that noise alone makes a rule's change look real."""
-    history: int = Field(20, ge=0, le=1_000)
-    """How many past nights show the noise."""
-    max_age_hours: float | None = Field(None, gt=0, allow_inf_nan=False)
-    metrics: dict[str, Limits] = {}
-    classes: dict[str, WorkloadClass] = {}
-    waivers: list[Waiver] = []
-
-
 @dataclass(frozen=True)
 class Thresholds:
     """The limits in force for some workloads of one metric."""
@@ -131,3 +118,28 @@ class Thresholds:
         if limits.tolerance:
             given["tolerance"] = Tolerance.parse(limits.tolerance)
         return replace(self, **given)
+
+
+class GatePolicy(Limits):
+    """The limits for everything, their overrides, and the waivers."""
+
+    significance: float = Field(0.01, gt=0, le=0.5)
+    """The chance that noise alone makes a rule's change look real."""
+    history: int = Field(20, ge=0, le=1_000)
+    """How many past nights show the noise."""
+    max_age_hours: float | None = Field(None, gt=0, allow_inf_nan=False)
+    metrics: dict[str, Limits] = {}
+    classes: dict[str, WorkloadClass] = {}
+    waivers: list[Waiver] = []
+
+    def thresholds(self, metric: str, tolerance: Tolerance) -> Thresholds:
+        """Those of a metric, outside any class. `tolerance` holds where the policy gives none."""
+        return Thresholds(tolerance).overridden(self).overridden(self._own(metric))
+
+    def targets_of(self, metric: str) -> list[str] | None:
+        """The metric's own targets, or else the general ones."""
+        own = self._own(metric).targets
+        return self.targets if own is None else own
+
+    def _own(self, metric: str) -> Limits:
+        return self.metrics.get(find_name(metric, self.metrics) or metric, Limits())

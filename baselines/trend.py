@@ -151,7 +151,7 @@ def _series(
     suited = [night for night in nights if night[1].key_set.suits(latest.key_set, options.matching)]
     if len(suited) < len(nights):
         warnings.append(
-            f"{track.title}: {len(nights) - len(suited):,} nights whose keys have other names are left out. "
+            f"{track.title}: {len(nights) - len(suited):,} of the nights have other key names, and are left out. "
             "To keep them, give the new parameter's old value under [key_defaults] in silcorr.toml."
         )
     layout = Layout.of((snapshot.key_set for _, snapshot in suited), options.matching)
@@ -161,9 +161,9 @@ def _series(
     whole = [index for index, point in enumerate(points) if point.mape is not None]
     if len(whole) < len(points):
         warnings.append(
-            f"{track.title}: {len(points) - len(whole):,} nights lack some of the {len(fixed):,} fixed workloads, and "
-            f"have no figure: {listed([p.predicted.name for p in points if p.mape is None])}. If workloads were "
-            "renamed, list them under [aliases] in silcorr.toml; if they were replaced, use --last."
+            f"{track.title}: {len(points) - len(whole):,} of the nights lack some of the {len(fixed):,} fixed "
+            f"workloads, and have no figure: {listed([p.predicted.name for p in points if p.mape is None])}. "
+            "If workloads were renamed, list them under [aliases] in silcorr.toml; if they were replaced, use --last."
         )
     steps = find_steps(np.array([points[index].mape for index in whole]), options.min_change)
     return Series(

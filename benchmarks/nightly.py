@@ -136,8 +136,8 @@ def stress() -> None:
         "1% noise shared by a night": replace(farm, shared=0.01),
         "no repeats": replace(farm, repeats=1),
     }
-    print("Failed nights (%) of 200")
-    print(pd.DataFrame({name: failure_rates(farm, 200) for name, farm in farms.items()}).T.round(1).to_string())
+    print("Failed nights (%) of 100")
+    print(pd.DataFrame({name: failure_rates(farm, 100) for name, farm in farms.items()}).T.round(1).to_string())
 
 
 def change_rates(series: int, length: int = 100, seed: int = 0) -> dict[str, float]:

@@ -11,8 +11,9 @@ from pydantic import Field
 
 from silcorr.baselines import store
 from silcorr.baselines.nights import BaselineHistory, BaselineList, NightList, Pin, Pinned, RunPair
-from silcorr.baselines.snapshots import take_snapshots
-from silcorr.correlate.accuracy import Tolerance, accuracy
+from silcorr.baselines.policy import GatePolicy
+from silcorr.baselines.snapshots import Snapshot, take_snapshots
+from silcorr.correlate.accuracy import Accuracy, Tolerance, accuracy
 from silcorr.correlate.alignment import Matching
 from silcorr.correlate.corrections.applying import apply_correction
 from silcorr.correlate.errors import IncomparableError
@@ -54,21 +55,14 @@ class PinBaseline(Request[Pinned]):
     reason: str | None = None
     correction: str | None = None
     metrics: list[str] = []
+    policy: GatePolicy = GatePolicy()
     tolerance: Tolerance = Tolerance()
+    """Where the policy gives none."""
     matching: Matching = Matching()
 
     def execute(self, database: Database) -> Pinned:
         runs, warnings = load_runs(database, self.predicted, self.measured)
-        correction = runs[0].info.correction
-        if label := self.correction or (correction and f"{correction.name}@{correction.version}"):
-            with database.reading() as connection:
-                stored = load_correction(connection, label)
-            correction = stored.ref
-            if stored.measured.name == runs[1].name:
-                warnings.append(
-                    f"{stored.label} was fitted on {runs[1].name!r}, so this baseline's accuracy is flattered, and "
-                    "new measurements may seem worse. If you can, pin measurements that it has not seen."
-                )
+        correction = self._correction(database, runs, warnings)
         predicted, applied = corrected(database, runs[0], correction)
         snapshots, paired = take_snapshots(predicted, runs[1], self.metrics, self.matching)
         warnings += applied + paired
@@ -86,12 +80,31 @@ class PinBaseline(Request[Pinned]):
                 reason=self.reason,
                 correction=correction,
                 chosen_metrics=self.metrics,
-                metrics={name: accuracy(s.predicted, s.measured, self.tolerance) for name, s in snapshots.items()},
+                metrics={name: self._accuracy(name, snapshot) for name, snapshot in snapshots.items()},
             )
             store.record(
                 connection, pin, store.PairIdentity.of([predicted, runs[1]], [e.id for e in entries]), snapshots
             )
         return Pinned(baseline=pin, previous=previous, warnings=warnings + (_losses(previous, pin) if previous else []))
+
+    def _correction(self, database: Database, runs: Sequence[Run], warnings: list[str]) -> CorrectionRef | None:
+        """The correction that was asked for, or else the one that made the predicted run."""
+        own = runs[0].info.correction
+        if not (label := self.correction or (own and f"{own.name}@{own.version}")):
+            return None
+        with database.reading() as connection:
+            stored = load_correction(connection, label)
+        if stored.measured.name == runs[1].name:
+            warnings.append(
+                f"{stored.label} was fitted on {runs[1].name!r}, so this baseline's accuracy is flattered, and "
+                "new measurements may seem worse. If you can, pin measurements that it has not seen."
+            )
+        return stored.ref
+
+    def _accuracy(self, metric: str, snapshot: Snapshot) -> Accuracy:
+        tolerance = self.policy.thresholds(metric, self.tolerance).tolerance
+        tolerance.check(metric, snapshot.unit)
+        return accuracy(snapshot.predicted, snapshot.measured, tolerance)
 
     def _kept(self, connection: DuckDBPyConnection, runs: Sequence[Run], number: int, warnings: list[str]) -> list[str]:
         """The names of the two runs. A file is stored first, since the baseline must outlive it."""
@@ -181,7 +194,8 @@ class BaselineMethods(WorkspaceBase):
             reason=reason or None,
             correction=correction,
             metrics=names(metric),
-            tolerance=self._tolerance(self.settings.gate.tolerance),
+            policy=self.settings.gate,
+            tolerance=self._tolerance(None),
             matching=self._matching(on, clock, allow_mismatch),
         )
         return self._backend.send(request).warned(warnings)

@@ -79,7 +79,7 @@ class SelectTrend(Request[Trend]):
                 nights.append((pair, snapshots))
         if not nights:
             raise refusals[0]
-        warnings += [f"{len(refusals):,} pairs of runs are left out. The first: {refusals[0]}"] if refusals else []
+        warnings += [f"Left out {len(refusals):,} of the pairs of runs. The first: {refusals[0]}"] if refusals else []
         # Most nights repeat the same warnings, so the latest night's stand for all.
         return trend(nights, self.options).warned(warnings + latest)
 

@@ -1,7 +1,7 @@
 """Gates runs that are in memory, with no database."""
 
 import tomllib
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
@@ -38,7 +38,8 @@ def hear(old, new, policy="", past=(), **options):
         author="ci",
         metrics={metric: Accuracy(pairs=len(runs[1].workloads)) for metric in runs[1].info.metrics},
     )
-    case = Case(pin, RunPair.of(runs[2].info, runs[3].info), runs, past, NOW)
+    pair = RunPair.of(runs[2].info, runs[3].info).model_copy(update={"at": NOW - timedelta(hours=40)})
+    case = Case(pin, pair, runs, past, NOW)
     return gate(case, GateOptions(policy=GatePolicy(**tomllib.loads(policy)), **options))
 
 

@@ -102,7 +102,7 @@ def test_targets_cover_added_workloads_and_may_belong_to_a_class_or_a_metric():
 
 def test_old_runs_fail_where_the_policy_limits_their_age():
     assert fired(judge(EXACT, EXACT, "max_age_hours = 30")) == {"max_age": "fail"}
-    assert fired(judge(EXACT, EXACT, "max_age_hours = 1e6")) == {}
+    assert fired(judge(EXACT, EXACT, "max_age_hours = 40")) == {}
 
 
 @pytest.mark.parametrize("conditions", ['workloads = ["w0", "w1"]', 'where = "size < 2"'])

@@ -73,7 +73,7 @@ def test_aliases_and_defaults_join_a_history_afterwards():
     columns = {"w": ["first", "first"], "batch": [1, 2], "time": [1.0, 1.0]}
     newer = make_run("new", columns, key=["w", "batch"], source="rtl")
     nights = [night(run_of("old", [110.0])), night(newer, newer)]
-    assert "1 nights whose keys have other names are left out" in trend(nights, TrendOptions()).warnings[0]
+    assert "1 of the nights have other key names" in trend(nights, TrendOptions()).warnings[0]
     matching = Matching(key_defaults={"batch": "1"}, aliases={"w": {"w0": "first"}})
     (series,) = trend(nights, TrendOptions(matching=matching)).series
     assert [(point.pairs, round(point.mape)) for point in series.points] == [(1, 10), (1, 0)]

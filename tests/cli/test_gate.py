@@ -44,6 +44,8 @@ def test_the_policy_comes_from_the_settings(cli, pinned, write):
     cli("gate main worse rtl --strict", status=1)
     write("silcorr.toml", '[compare]\ntolerance = "11%"\n[gate]\nmape_rise = 11\ntotal_error_rise = 11\n')
     cli("gate main worse rtl --strict")
+    write("silcorr.toml", '[gate.metrics.time]\ntolerance = "15%"')
+    assert cli("baseline pin main good rtl --json").json["baseline"]["metrics"]["time"]["within_tolerance"] == 100
 
 
 def test_the_printed_command_pins_an_improvement(cli, pinned):
