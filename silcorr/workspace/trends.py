@@ -69,7 +69,8 @@ class SelectTrend(Request[Trend]):
         alone = [run.name for run in (*predicted, *measured) if run.id not in coupled]
         warnings = [f"No run on the other side has the design and revision of {listed(alone)}."] if alone else []
         couples.sort(key=lambda runs: (RunPair.of(*runs).at, runs[0].at, runs[1].at))
-        nights, latest, refusals = [], [], []
+        nights, refusals = [], []
+        latest: list[str] = []
         for pair, runs in track(_loaded(database, couples), "Pairing runs", len(couples)):
             try:
                 snapshots, latest = take_snapshots(*runs, self.options.metrics, self.options.matching)
