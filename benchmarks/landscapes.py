@@ -23,7 +23,7 @@ from silcorr import Workspace
 from silcorr.hw.landscape.overheads import Overheads
 from silcorr.hw.landscape.pricing import price_plan
 from silcorr.hw.landscape.program import solve
-from silcorr.hw.microbench.timing import Work, shuffled_repeats, wall_timer
+from silcorr.hw.microbench.timing import Work, shuffled_repeats
 from silcorr.routing import RoutingTable
 
 TARGET = 30
@@ -68,8 +68,12 @@ def plain_loops(sizes: list[int], times: list[list[list[float]]]) -> list[list[l
     return best
 
 
+def processor_timer(work: Work, calls: int) -> float:
+    return timeit.timeit(work, timer=time.process_time, number=calls)
+
+
 def fastest(work: Work, calls: int) -> float:
-    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=calls))
+    return min(processor_timer(work, 1) for _ in range(calls))
 
 
 def program(_: Workspace, __: Path) -> bool:
@@ -92,24 +96,21 @@ def lookup(workspace: Workspace, folder: Path) -> bool:
         )
         workspace.route(run.run, output=path)
         table, size = RoutingTable.load(path), sizes[-1] - 1
-        seconds = min(timeit.repeat(partial(table.lookup, m=size, n=size, k=size), number=2000, repeat=20)) / 2000
+        seconds = min(processor_timer(partial(table.lookup, m=size, n=size, k=size), 2000) for _ in range(20)) / 2000
         print(f"lookup in {len(shapes):,} shapes: {seconds * 1e6:.1f} us; the file has {path.stat().st_size:,} bytes")
     return True
 
 
-def time_products(shapes: pd.DataFrame, methods: list[Callable[..., object]], seed: int) -> np.ndarray:
-    """The least of five shuffled float32 timings, with a row for each method and a column for each shape."""
+def time_products(shapes: pd.DataFrame, methods: list[Callable[..., np.ndarray]], seed: int) -> np.ndarray:
+    """The least of three shuffled float32 timings, with a row for each method and a column for each shape."""
     values = np.random.default_rng(seed).random((2, max(HOST_SIZES) ** 2), dtype=np.float32)
 
-    def prepare(case: tuple[Callable[..., object], list[int]]) -> Work:
-        method, (m, n, k) = case
-        a, b = values[0, : m * k].reshape(m, k), values[1, : k * n].reshape(k, n)
-        np.testing.assert_allclose(np.asarray(method(a, b)).sum(axis=1), a @ b.sum(axis=1), rtol=1e-4)
-        return partial(method, a, b)
-
-    cases = list(itertools.product(methods, shapes.to_numpy().tolist()))
+    operands = [(values[0, : m * k].reshape(m, k), values[1, : k * n].reshape(k, n)) for m, n, k in shapes.to_numpy()]
+    cases = [partial(method, a, b) for method in methods for a, b in operands]
     with threadpool_limits(1):
-        timed = shuffled_repeats(cases, prepare, wall_timer, repeats=5, seed=seed)
+        for case in cases[len(operands) :]:
+            assert np.allclose(case(), np.matmul(*case.args), rtol=1e-4), "the executor's product is wrong"
+        timed = shuffled_repeats(cases, lambda case: case, processor_timer, repeats=3, seed=seed)
     return np.asarray(timed.groupby("case")["time"].min()).reshape(len(methods), -1)
 
 

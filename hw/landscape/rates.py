@@ -19,6 +19,7 @@ DIMENSIONS = ("m", "n", "k")
 FLOP_RATE = "FLOP/s"
 OPERATION_RATES = (FLOP_RATE, "OP/s")
 _METRICS = ("time", "cycles", "throughput")
+_LARGEST = 1e30  # so that a product of sizes cannot overflow
 _MEDIAN_ERROR = 1.253  # the standard error of a median, over that of a mean
 
 
@@ -121,9 +122,9 @@ def numbers(run: Run, feature: str, rows: Indices) -> Floats:
     text = run.workloads[cells.require_name("feature", feature, run.workloads)].array
     distinct = pd.to_numeric(text.categories.astype(object), errors="coerce").to_numpy(dtype=float)
     values: Floats = np.append(distinct, np.nan)[text.codes[rows]]
-    if len(wrong := rows[~np.isfinite(values)]):
+    if len(wrong := rows[~(np.abs(values) < _LARGEST)]):
         raise InputError(
-            f"The feature {feature!r} is not a number in {len(wrong):,} workloads of {run.name!r}, such as "
+            f"The feature {feature!r} is no usable number in {len(wrong):,} workloads of {run.name!r}, such as "
             f"{run.labels(wrong[:1])[0]}. Leave them out with --where, or choose another axis."
         )
     return values

@@ -133,7 +133,12 @@ class RoutingTable:
         """``a @ b`` by the plan for its shape, or in one call where the table has none. See `Plan.execute`."""
         shape = self._product_shape(a, b)
         cell = self._cell(shape)
-        return execute([Piece({}, {}, {}, None)] if cell is None else self._pieces(shape, cell), a, b, kernel)
+        if cell is None:
+            return kernel(a, b, None) if kernel else a @ b
+        pieces = list(self._pieces(shape, cell))
+        if len(pieces) == 1 and pieces[0].size == pieces[0].padded:
+            return kernel(a, b, pieces[0].variant) if kernel else a @ b
+        return execute(pieces, a, b, kernel)
 
     def _product_shape(self, a: NDArray[Any], b: NDArray[Any]) -> dict[str, int]:
         if not self._axes.keys() <= set(DIMENSIONS):

@@ -78,6 +78,8 @@ class RoutingMethods(WorkspaceBase):
         )
         runs, warnings = self._references(*((own, "silicon") for own in (run, replay) if own is not None))
         routed = self._backend.send(Route(run=runs[0], replay=runs[1] if runs[1:] else None, options=options))
+        if output and is_page(Path(output)):
+            warnings.append(f"{output} holds the routing table, as JSON. Use --report for a page.")
         result = routed.routing.warned(warnings + routed.warnings)
         if output:
             write_text(Path(output), routed.table.model_dump_json() + "\n")

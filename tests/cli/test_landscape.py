@@ -16,8 +16,8 @@ PLANE = grid(m=range(8, 264, 8), n=range(16, 208, 16), k=[256])
 
 @pytest.fixture
 def chip(workspace):
-    """Measurements with a tile of 32 rows, and a model that knows of none."""
-    measured = tiled_time(PLANE, (32, 16)) * np.random.default_rng(0).lognormal(0, 0.01, len(PLANE))
+    """Measurements with a tile of 24 rows, and a model that knows of none."""
+    measured = tiled_time(PLANE, (24, 16)) * np.random.default_rng(0).lognormal(0, 0.01, len(PLANE))
     store(
         workspace,
         gemm_run("chip", PLANE, measured),
@@ -35,13 +35,13 @@ def test_axes_are_named_one_by_one_or_together_or_not_at_all(cli):
 @pytest.mark.usefixtures("chip")
 def test_a_period_becomes_a_gap_and_a_feature(cli):
     landscape = cli("landscape chip --predicted model --json").json
-    assert [(tooth["axis"], tooth["period"]) for tooth in landscape["model"]["periods"]] == [("m", 32)]
+    assert [(tooth["axis"], tooth["period"]) for tooth in landscape["model"]["periods"]] == [("m", 24)]
     assert landscape["model"]["missed"]["count"] == landscape["cliff_count"] > 0
     gap = cli("gaps model chip --json").json["gaps"][0]
     assert gap["shape"] == "periodic"
-    assert [(tooth["feature"], tooth["period"]) for tooth in gap["fix"]["sawteeth"]] == [("m", 32)]
+    assert [(tooth["feature"], tooth["period"]) for tooth in gap["fix"]["sawteeth"]] == [("m", 24)]
     fitted = cli("fit model chip --name teeth --method log-linear --group m --json").json
-    assert "ceil(m / 32)" in fitted["formula"]
+    assert "ceil(m / 24)" in fitted["formula"]
     assert fitted["validated"]["mape"] < 1 < 10 < fitted["raw"]["mape"]
     cli("apply teeth model --run corrected")
     mended = cli("landscape chip --predicted corrected --json").json["model"]
@@ -123,7 +123,7 @@ def test_runs_that_are_no_sweep_are_refused(cli, workspace):
     scattered = gemm_run("scattered", grid(m=sizes).assign(n=sizes, k=sizes), np.ones(200))
     store(workspace, names, scattered, line_run("failed", [np.nan, np.nan]))
     assert "Name one to three axes" in cli("landscape names", status=2).err
-    assert "'w' is not a number in 2 workloads" in cli("landscape names --axis w", status=2).err
+    assert "'w' is no usable number in 2 workloads" in cli("landscape names --axis w", status=2).err
     assert "gives no throughput" in cli("landscape names --axis size", status=2).err
     assert "8,000,000 cells" in cli("landscape scattered", status=2).err
     assert "has a usable time" in cli("route failed", status=2).err
@@ -135,6 +135,7 @@ def test_the_terminal_and_markdown_say_what_was_found(cli):
     for text in (shown, Path("a.md").read_text()):
         assert all(words in text for words in ("Worst missed cliffs", "partial tiles", "On the 384 shapes in both"))
     assert "upper bound, since padding is taken to be free" in cli("route chip --output t.json").out
+    assert "Use --report" in cli("route chip --output t.html").err
     assert "upper bound" not in cli("route chip --pad-bandwidth 1TB/s --dtype fp16").out
 
 

@@ -9,7 +9,6 @@ import pytest
 from silcorr import ConflictError, InputError
 from silcorr.hw.landscape.tile_sweep import TILES, TileSweep
 
-
 COMPILE = """
 import triton
 from triton.backends.compiler import GPUTarget
