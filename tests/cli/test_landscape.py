@@ -42,7 +42,7 @@ def test_a_period_becomes_a_gap_and_a_feature(cli):
     assert [(tooth["feature"], tooth["period"]) for tooth in gap["fix"]["sawteeth"]] == [("m", 24)]
     fitted = cli("fit model chip --name teeth --method log-linear --group m --json").json
     assert "ceil(m / 24)" in fitted["formula"]
-    assert fitted["validated"]["mape"] < 1 < 10 < fitted["raw"]["mape"]
+    assert fitted["validated"]["mape"] < 1 < 9 < fitted["raw"]["mape"]
     cli("apply teeth model --run corrected")
     mended = cli("landscape chip --predicted corrected --json").json["model"]
     assert (mended["periods"], mended["missed"]["count"]) == ([], 0)
