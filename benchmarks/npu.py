@@ -21,7 +21,7 @@ from silcorr.hw.npu.model import NpuModel
 from silcorr.hw.npu.simulator import simulate
 
 TARGET = 95  # percent of each kind's workloads within 5%
-COUNTS = (63, 125, 250, 500, 1000, 2000, 4000, recorded.WORKLOADS)  # of which four in five are for training
+COUNTS = (125, 250, 500, 1000, 2000, 4000, recorded.WORKLOADS)  # of which four in five are for training
 SIMULATED = 1_400
 
 

@@ -132,4 +132,4 @@ def critical_path(commands: Commands, costs: Costs) -> dict[str, np.ndarray]:
 
 
 def _later(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.where((a - b).sum(axis=1, keepdims=True) >= 0, a, b)
+    return np.where(np.einsum("ij->i", a - b)[:, None] >= 0, a, b)

@@ -68,7 +68,9 @@ def generate(count: int, seed: int) -> pd.DataFrame:
 def key_of(table: pd.DataFrame) -> pd.DataFrame:
     """The columns that say what to run, as text: `program`, or else `m`, `n`, `k` and any `tile`."""
     found = {name: cells.find_name(name, table) for name in ("program", "m", "n", "k", "tile")}
-    key = ["program"] if found["program"] else ["m", "n", "k", *(["tile"] if found["tile"] else [])]
+    if found["program"]:
+        return pd.DataFrame({"program": table[found["program"]].astype("str").str.strip().array})
+    key = ["m", "n", "k", *(["tile"] if found["tile"] else [])]
     if not all(found[name] for name in key):
         raise InputError(
             f"NPU workloads need the column program, or the columns m, n and k. Found: {listed(list(table), 12)}."

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from silcorr.correlate.comparison import CompareOptions
 from silcorr.correlate.errors import ConflictError, listed
 from silcorr.demo.host import store_host_runs
 from silcorr.demo.npu import follow_npu
@@ -13,29 +14,38 @@ from silcorr.workspace import Workspace
 
 __all__ = ["Demo", "run_demo"]
 
+_MADE = {
+    *("host", "a", "a-training", "a-held-out", "b-training", "b-held-out"),
+    *("roofline", "v1", "v1-corrected", "v2", "v2-corrected", "v2-b", "v2-b-carried", "v2-b-corrected"),
+    *("v1-on-a@1", "v2-on-a@1", "v2-on-b@1"),
+}
+
 
 def run_demo(folder: str | Path = "silcorr-demo", *, seed: int = 0) -> Demo:
     """Write `silcorr.duckdb` and `report.html` into the folder, in place of an earlier demo's."""
     database, report = Path(folder) / "silcorr.duckdb", Path(folder) / "report.html"
-    earlier = _contents(Workspace(database))
     database.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         fresh, no_settings = Path(scratch) / database.name, Path(scratch) / "silcorr.toml"
         no_settings.touch()
+        check_replaceable(database, no_settings)
         workspace = Workspace(fresh, settings=no_settings)
-        host = workspace.report(*store_host_runs(workspace, seed), metric="time", worst=5, seed=seed)
-        npu = follow_npu(workspace, seed)
-        if others := sorted(earlier - _contents(workspace)):
-            raise ConflictError(f"{database} holds {listed(others)}, which the demo did not make. Use another folder.")
-        demo = Demo(database=database, report=report, npu=npu, host=Score.of(host), warnings=host.warnings)
+        host = Score.of(fresh, *store_host_runs(workspace, seed), CompareOptions(worst=5, seed=seed))
+        npu = follow_npu(workspace, fresh, seed)
+        demo = Demo(database=database, report=report, npu=npu, host=host, warnings=host.warnings)
         write_report(report, demo, document)
         fresh.replace(database)
     return demo
 
 
-def _contents(workspace: Workspace) -> set[str]:
-    """What would be lost if the database were replaced."""
-    return {
-        *(f"run {run.name}" for run in workspace.list_runs().runs),
-        *(f"correction {each.name}@{each.version}" for each in workspace.list_corrections().corrections),
+def check_replaceable(database: Path, settings: Path | None = None) -> None:
+    """Refuse a database unless it is empty, or holds just what a demo makes."""
+    workspace = Workspace(database, settings=settings)
+    held = {
+        *(run.name for run in workspace.list_runs().runs),
+        *(f"{each.name}@{each.version}" for each in workspace.list_corrections().corrections),
+        *(f"baseline {pin.name}" for pin in workspace.baselines().baselines),
     }
+    if held and held != _MADE:
+        others = listed(sorted(held - _MADE or held))
+        raise ConflictError(f"{database} holds work that the demo did not make: {others}. Give it another folder.")

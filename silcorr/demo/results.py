@@ -5,12 +5,14 @@ from typing import Self
 
 from pydantic import Field
 
-from silcorr.correlate.comparison import MetricComparison
+from silcorr.correlate.comparison import CompareOptions, MetricComparison, summarise
 from silcorr.correlate.corrections.correction import Fitted
 from silcorr.correlate.gaps.results import Worklist
+from silcorr.correlate.pairing import pair
 from silcorr.correlate.records import Record, Result
-from silcorr.correlate.residuals import Residuals
-from silcorr.correlate.review import Review
+from silcorr.correlate.residuals import Residuals, residuals
+from silcorr.correlate.store.database import Database
+from silcorr.workspace.requests import load_runs
 
 
 class Score(MetricComparison):
@@ -19,12 +21,15 @@ class Score(MetricComparison):
     metric: str
     residuals: Residuals = Field(exclude=True)
     """For the page alone."""
+    warnings: list[str]
 
     @classmethod
-    def of(cls, review: Review) -> Self:
-        """From a review of one metric."""
-        ((metric, figures),) = review.metrics.items()
-        return cls(**dict(figures), metric=metric, residuals=review.residuals[metric])
+    def of(cls, database: Path, predicted: str, measured: str, options: CompareOptions) -> Self:
+        """Compare two stored runs on their main metric."""
+        runs, _ = load_runs(Database(database), predicted, measured)
+        pairs = pair(runs[0], runs[1], None, options.matching)
+        drawn = residuals(pairs, options.tolerance, options.seed)
+        return cls(**dict(summarise(pairs, options)), metric=pairs.metric, residuals=drawn, warnings=pairs.warnings)
 
 
 class NpuStory(Record):

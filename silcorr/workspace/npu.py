@@ -53,20 +53,22 @@ class NpuMethods(WorkspaceBase):
         options = SimulateOptions.checked(
             revision=revision, count=count, seed=seed, split=split, recorded=recorded, waves=waves, **limit
         )
-        key = choose_workloads(None, options) if workloads is None else self._npu_workloads(workloads, options)
+        key, unread = self._npu_workloads(workloads, options)
         with open_executor(workers, scheduler) as executor:
             simulated, failures = rtl_run(meta, key, options, executor)
         checked, warnings = check_run(simulated, self.settings.checks)
-        return self._backend.send(StoreRun(run=checked)).warned(failures + warnings)
+        return self._backend.send(StoreRun(run=checked)).warned(unread + failures + warnings)
 
-    def _npu_workloads(self, given: RunLike, options: SimulateOptions) -> pd.DataFrame:
-        if isinstance(given, Run):
-            return choose_workloads(given.workloads, options)
+    def _npu_workloads(self, given: RunLike | None, options: SimulateOptions) -> tuple[pd.DataFrame, list[str]]:
+        """The key of each workload to run, and warnings."""
+        if given is None or isinstance(given, Run):
+            return choose_workloads(given.workloads if given else None, options), []
         if isinstance(given, str) and not self._is_file(given):
-            return choose_workloads(self._backend.send(ExportRun(run=given)).table, options)
+            export = self._backend.send(ExportRun(run=given))
+            return choose_workloads(export.table, options), export.warnings
         is_frame = isinstance(given, pd.DataFrame)
         table = from_frame("the frame", given) if is_frame else read_table(Path(given), IngestOptions())[1]
         try:
-            return choose_workloads(table.cells, options)
+            return choose_workloads(table.cells, options), table.warnings
         except ProgramError as error:
             raise table.error(error.row, error.problem) from error
