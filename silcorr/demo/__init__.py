@@ -15,7 +15,7 @@ from silcorr.workspace import Workspace
 __all__ = ["Demo", "run_demo"]
 
 _MADE = {
-    *("host", "a", "a-training", "a-held-out", "b-training", "b-held-out"),
+    *("host", "host-bandwidth", "a", "a-training", "a-held-out", "b-training", "b-held-out"),
     *("roofline", "v1", "v1-corrected", "v2", "v2-corrected", "v2-b", "v2-b-carried", "v2-b-corrected"),
     *("v1-on-a@1", "v2-on-a@1", "v2-on-b@1"),
 }
