@@ -17,6 +17,7 @@ MIN_POINTS = 12
 _MAX_POINTS = 2_000
 _MIN_TEETH = 3
 _OCTAVES = 16
+_BATCH_VALUES = 15_000  # few enough to stay in the cache
 _ROUNDING = 1e-9
 _MIN_JACKKNIFE_T = 4
 
@@ -71,12 +72,15 @@ def find_period(x: Floats, values: Floats, significance: float = 0.01) -> Period
     if rest @ rest <= 1e-20 * (values @ values):
         return None
     forms: tuple[Form, ...] = get_args(Form)
-    shares = np.array([_shares(detrend(wave(x, periods[:, None], form)), rest) for form in forms]).T
+    batches = np.array_split(periods[:, None], 1 + len(periods) * len(x) // _BATCH_VALUES)
+    shares = np.vstack(
+        [np.transpose([detrend.shares(wave(x, batch, form), rest) for form in forms]) for batch in batches]
+    )
     # Periods that the grid cannot tell apart tie, and the first is the plainest.
     row, column = np.unravel_index(np.argmax(shares.round(9)), shares.shape)
     share, period, form = shares[row, column], periods[row], forms[column]
     teeth = detrend(wave(x, period, form))
-    tested = min(share, _shares(teeth[None], detrend(detrend.tamed))[0], 1 - 1e-12)
+    tested = min(share, detrend.shares(wave(x[None], period, form), detrend(detrend.tamed))[0], 1 - 1e-12)
     spare = len(x) - detrend.terms - 2
     p_value = 2 * stats.t.sf(np.sqrt(spare * tested / (1 - tested)), spare) * np.count_nonzero(shares)
     if not share or p_value > significance or not _recurs(teeth, rest, np.round(x / period)):
@@ -130,14 +134,14 @@ class _Detrending:
         whitened = self._whiten(series)
         return np.asarray(whitened - whitened @ self._basis @ self._basis.T)
 
+    def shares(self, waves: Floats, rest: Floats) -> Floats:
+        """The squared correlation of each wave with a detrended series; zero for a wave that is flat on this grid."""
+        whitened = self._whiten(waves)
+        sizes = np.einsum("ij,ij->i", whitened, whitened) - ((whitened @ self._basis) ** 2).sum(axis=1)
+        return np.asarray((whitened @ rest) ** 2 / np.where(sizes > 1e-9, sizes, np.inf) / (rest @ rest or 1))
+
     def _whiten(self, series: Floats) -> Floats:
         return np.asarray(series[..., 1:] - self._carry * series[..., :-1])
-
-
-def _shares(waves: Floats, rest: Floats) -> Floats:
-    """The squared correlation of each wave with what the trend leaves; zero for a wave that is flat on this grid."""
-    sizes = np.einsum("ij,ij->i", waves, waves)
-    return np.asarray((waves @ rest) ** 2 / np.where(sizes > 1e-12, sizes, np.inf) / (rest @ rest or 1))
 
 
 def _recurs(teeth: Floats, rest: Floats, tooth: Floats) -> bool:

@@ -14,7 +14,7 @@ from silcorr.correlate.gaps.rules import EVERYWHERE, Rule, overlap
 from silcorr.correlate.gaps.study import Study, size
 from silcorr.correlate.gaps.terms import Sample, Term, fit
 
-_SAME_REGIME = 0.6
+_SAME_REGIME = 0.6  # overlap
 _FEWEST_PAIRS = 3
 _GONE = 0.25
 _MOVED = 1.4
@@ -74,7 +74,7 @@ def _shared_samples(before: Study, after: Study, matching: Matching) -> tuple[Sa
     if not len(left):
         raise IncomparableError("The earlier runs have no pair in common with these. Choose others for --since.")
     old, new = before.sample.take(usable[0][left]), after.sample.take(usable[1][right])
-    # A model's own features, such as its bottleneck, may change with its version. A rule keeps those that found it.
+    # A model's own features, such as its bottleneck, may change with its version. Earlier rules keep theirs.
     earlier = {name for term in before.fit.terms for name in (*term.rule.features, term.feature)}
     columns = {name: values.array for name, values in (*old.features.items(), *new.features.items())}
     columns |= {name: values.array for name, values in old.features.items() if name in earlier}
@@ -91,4 +91,4 @@ def _merged(before: list[Term], after: list[Term], sample: Sample) -> list[Term]
         nearest = max(alike, key=alike.__getitem__, default=rule)
         return nearest if rule != EVERYWHERE and alike.get(nearest, 0) >= _SAME_REGIME else rule
 
-    return list(dict.fromkeys([*before, *(replace(term, rule=known_as(term.rule)) for term in after)]))
+    return [*before, *(replace(term, rule=known_as(term.rule)) for term in after)]

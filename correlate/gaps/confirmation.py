@@ -58,15 +58,14 @@ def _p_value(proposed: Fit, rule: Rule, sample: Sample, groups: Indices) -> floa
     else:
         scores = stats.norm.ppf(stats.rankdata(residuals) / (len(sample) + 1))
         expected, scores = expected - expected.mean(), scores - scores.mean()
+    if expected @ expected < 1e-18 or not scores.any():
+        return 1.0
     return float(stats.norm.sf(_score(expected, scores, pd.factorize(groups)[0])))
 
 
 def _score(expected: Floats, scores: Floats, groups: Indices) -> float:
     """The z statistic, under the largest of three variances: for plain noise, shared noise and uneven noise."""
-    size = expected @ expected
-    if size < 1e-18 or not scores.any():
-        return 0.0
-    total = expected @ scores
+    size, total = expected @ expected, expected @ scores
     plain = size * (scores**2).mean()
     shared = (np.bincount(groups, expected) ** 2).sum() * (
         (np.bincount(groups, scores) / np.bincount(groups)) ** 2

@@ -14,6 +14,7 @@ from silcorr.correlate.gaps.discovery import tamed
 from silcorr.correlate.gaps.results import Counter, Suspect
 from silcorr.correlate.gaps.rules import Mask
 from silcorr.correlate.pairing import Pairs
+from silcorr.correlate.repeats import reduce_metric
 
 _TIMING = ("time", "cycles", "ipc", "throughput")
 _MIN_PAIRS = 8
@@ -87,8 +88,8 @@ class Counters:
         if not np.ptp(left) or not np.ptp(right):
             return None, False
         correlation = float(np.corrcoef(left, right)[0, 1])
-        p_value = stats.spearmanr(left, right).pvalue * len(self._readings)
-        return correlation, bool(abs(correlation) >= _MIN_CORRELATION and p_value <= _SIGNIFICANCE)
+        is_large = abs(correlation) >= _MIN_CORRELATION
+        return correlation, is_large and bool(stats.spearmanr(left, right).pvalue * len(self._readings) <= _SIGNIFICANCE)
 
 
 def _bounded_errors(predicted: Floats, measured: Floats) -> Floats:
@@ -100,15 +101,21 @@ def _bounded_errors(predicted: Floats, measured: Floats) -> Floats:
 def _read(pairs: Pairs, matching: Matching) -> Iterator[_Readings]:
     runs = pairs.model.run, pairs.reference.run
     names = [name for name in common_metrics(runs[0].info, runs[1].info) if name not in (pairs.metric, *_TIMING)]
-    if not names:
+    if not names or len(pairs) < _MIN_PAIRS:
         return
     alignment = align(runs, matching)
     ids = alignment.ids[0][pairs.model.rows]
+    rows_of = [run.results.groupby("metric", observed=False).indices for run in runs]
+
+    def values(side: int, metric: str) -> Floats:
+        # A simulator may report thousands of counters, so each is reduced from its own results alone.
+        own = runs[side].model_copy(update={"results": runs[side].results.take(rows_of[side].get(metric, []))})
+        return reduce_metric(own, metric, alignment.ids[side], alignment.count).values[ids]
+
     for name in names:
         try:
             how = conversion(runs[0].info, runs[1].info, name, matching.clock_hz)
         except IncomparableError as error:
             pairs.warnings.append(f"The counter {name} is left out. {error}")
             continue
-        sides = enumerate((how.predicted, how.measured))
-        yield _Readings(name, *(alignment.reduce(side, reading.metric).values[ids] for side, reading in sides))
+        yield _Readings(name, values(0, how.predicted.metric), values(1, how.measured.metric))

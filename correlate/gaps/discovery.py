@@ -17,13 +17,13 @@ _TERM_PRICE = (5, 0.02)
 _CONDITION_PRICE = (6, 0.015)
 _TREND_PRICE = 0.07
 """On top of a term's price: a power law stands in for many causes, and names none."""
-_SHAPED_PAIRS = 8
+_SHAPED_PAIRS = 8  # with fewer, a regime gets only a slope
 _PERIODIC_FEATURES = 8
 _PERIODIC_PAIRS = 600
-_SAME_REGIME = 0.7
-_MOST = 0.68
-_ONE_SIDED = 0.8
-_TALLEST_TOOTH = 1.5
+_SAME_REGIME = 0.7  # overlap
+_MOST = 0.68  # the share of workloads that makes an error common
+_ONE_SIDED = 0.8  # the mean log error over its mean size
+_TALLEST_TOOTH = 1.5  # plain padding has a coefficient of 1
 _COMMON = Term(EVERYWHERE)
 
 
@@ -70,7 +70,7 @@ class _Discovery:
 
     def _trial(self, terms: Sequence[Term], start: _Trial | None) -> _Trial:
         """Fit some terms. The cost is the log of the error that they leave, plus a price for each and its rule."""
-        fitted = fit(self._sample, list(dict.fromkeys(terms)), start.fit if start else None)
+        fitted = fit(self._sample, terms, start.fit if start else None)
         term, condition = (max(lr / (2 * len(self._sample)), share) for lr, share in (_TERM_PRICE, _CONDITION_PRICE))
         conditions = sum(each.intricacy for rule in fitted.rules for each in rule.conditions)
         price = term * len(fitted.terms) + condition * conditions

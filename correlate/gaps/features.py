@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate import cells
-from silcorr.correlate.commensurable import Reading, conversion
+from silcorr.correlate.commensurable import Conversion, conversion
 from silcorr.correlate.corrections.correction import FitOptions
 from silcorr.correlate.corrections.screening import Screening
 from silcorr.correlate.corrections.terms import PREDICTED
@@ -29,7 +29,7 @@ class FeatureChoice(Record):
         """The inputs of `run`, which has the workloads of the pairs' predicted run, screened as for a correction."""
         options = FitOptions(name="features", ignore=self.ignore, keep=self.keep, features=self.derived)
         usable = (pairs.predicted > 0) & (pairs.measured > 0)
-        reading = predicted_reading(pairs)
+        reading = readings(pairs).predicted
         return Screening(
             run, reading.metric, pairs.model.rows[usable], pairs.measured[usable] / reading.factor, options
         )
@@ -46,9 +46,9 @@ class FeatureChoice(Record):
         return [name for name in dict.fromkeys(chosen) if name not in dropped]
 
 
-def predicted_reading(pairs: Pairs) -> Reading:
-    """The predicted run's own metric, which is another than the pairs' where a clock converted it."""
-    return conversion(pairs.model.run.info, pairs.reference.run.info, pairs.metric, pairs.clock_hz).predicted
+def readings(pairs: Pairs) -> Conversion:
+    """Each run's own metric, which is another than the pairs' where a clock converted it."""
+    return conversion(pairs.model.run.info, pairs.reference.run.info, pairs.metric, pairs.clock_hz)
 
 
 def describing_features(pairs: Pairs, choice: FeatureChoice) -> tuple[pd.DataFrame, list[str]]:

@@ -13,6 +13,8 @@ from silcorr.correlate.periods import Form
 from silcorr.correlate.records import Record, Result
 from silcorr.correlate.run import RunInfo
 
+DEFAULT_LIMIT = 8
+
 Shape = Literal["wrong_slope", "fixed_cost", "periodic"]
 Status = Literal["opened", "widened", "open", "narrowed", "closed", "unmeasured"]
 
@@ -23,7 +25,7 @@ class GapOptions(Record):
     metric: str | None = None
     features: FeatureChoice = FeatureChoice()
     group: list[str] = []
-    limit: int = Field(8, ge=1, le=50)
+    limit: int = Field(DEFAULT_LIMIT, ge=1, le=50)
     min_bias: float = Field(1, ge=0, allow_inf_nan=False)
     """In percent: a gap whose fix moves its predictions by less is not worth listing."""
     fdr: float = Field(0.05, gt=0, lt=1)

@@ -1,12 +1,13 @@
 """Rules that name a regime, such as ``m <= 16 and k > 4096``. A rule's text is also a valid expression."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from silcorr.correlate.corrections.terms import sql_name
 
 Mask = NDArray[np.bool_]
 Test = Literal["<=", ">", "in", "not in", "multiple", "not multiple", "is null", "is not null"]
@@ -103,8 +104,8 @@ EVERYWHERE = Rule()
 
 
 def spelled(name: str) -> str:
-    """A feature's name as an expression spells it."""
-    return name if re.fullmatch(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", name) else '"' + name.replace('"', '""') + '"'
+    """A feature's name as an expression spells it. Dots need no quotes."""
+    return name if all(sql_name(part) == part for part in name.split(".")) else sql_name(name)
 
 
 def overlap(left: Mask, right: Mask) -> float:

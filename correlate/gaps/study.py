@@ -8,7 +8,7 @@ from silcorr.correlate.cells import Floats, Indices
 from silcorr.correlate.gaps.confirmation import adjusted_p_values, halves, supported_terms
 from silcorr.correlate.gaps.discovery import contrast, discover, renamed
 from silcorr.correlate.gaps.features import describing_features
-from silcorr.correlate.gaps.results import GapOptions
+from silcorr.correlate.gaps.results import DEFAULT_LIMIT, GapOptions
 from silcorr.correlate.gaps.rules import EVERYWHERE, Rule
 from silcorr.correlate.gaps.search import RuleSearch
 from silcorr.correlate.gaps.terms import Fit, Sample, fit
@@ -59,7 +59,7 @@ def study(pairs: Pairs, options: GapOptions) -> Study:
         warnings.append("No feature sets any workloads apart, so only an error common to all of them can be found.")
     first, second = (usable[half][: _FITTED_PAIRS // 2] for half in halves(groups[usable], options.seed))
     searched, both = sample.take(first[:_SEARCHED_PAIRS]), np.concatenate([first, second])
-    proposed = discover(searched, options.limit)
+    proposed = discover(searched, max(options.limit, DEFAULT_LIMIT))
     held_out, whole = sample.take(second), sample.take(both)
     p_values = adjusted_p_values(proposed, held_out, groups[second])
     confirmed = Fit(

@@ -117,6 +117,7 @@ def _errors(residuals: Floats) -> tuple[Floats, Floats]:
 
 def fit(sample: Sample, terms: Sequence[Term], start: Fit | None = None) -> Fit:
     """Fit the terms by reweighted Gauss-Newton steps, from the coefficients of `start` where it has them."""
+    terms = list(dict.fromkeys(terms))
     design = _Design(sample, terms)
     values = np.array([start.coefficients.get(term, 0) if start else 0 for term in terms], dtype=float)
     residuals = design.residuals(values)

@@ -10,7 +10,7 @@ from silcorr.correlate.gaps.changes import changes
 from silcorr.correlate.gaps.counters import Counters
 from silcorr.correlate.gaps.results import Confirmation, Fix, Gap, GapOptions, Sawtooth, Shape, Worklist
 from silcorr.correlate.gaps.rules import EVERYWHERE, Rule
-from silcorr.correlate.gaps.study import Study, study
+from silcorr.correlate.gaps.study import MIN_PAIRS, Study, study
 from silcorr.correlate.gaps.terms import Sample, Term, fit, loss
 from silcorr.correlate.identity import differences
 from silcorr.correlate.pairing import Pairs, pair
@@ -44,7 +44,7 @@ def _worklist(found: Study, options: GapOptions) -> Worklist:
         rule: _recoverable(found.sample, rule, pairs.predicted if rule == EVERYWHERE else without_common)
         for rule in found.fit.rules
     }
-    rules = sorted(worth, key=lambda rule: (rule != EVERYWHERE, -worth[rule]))
+    rules = sorted(worth, key=lambda rule: (rule != EVERYWHERE, -worth[rule]))[: options.limit + (EVERYWHERE in worth)]
     infos = pairs.model.run.info, pairs.reference.run.info
     return Worklist(
         predicted=infos[0],
@@ -67,8 +67,6 @@ def _gap(found: Study, ranked: list[Rule], recoverable: float, counters: Counter
     rule, pairs, sample = ranked[-1], found.pairs, found.sample
     inside, errors = sample.inside(rule), percent_errors(pairs.predicted, pairs.measured)
     held_out = found.held_out[inside[found.held_out]]
-    effect = np.full(len(sample), np.nan)
-    effect[found.fitted_on] = found.fit.effect(rule, sample.take(found.fitted_on))
     fix = _fix(found, rule)
     return Gap(
         rule=str(rule),
@@ -85,9 +83,22 @@ def _gap(found: Study, ranked: list[Rule], recoverable: float, counters: Counter
         shape=_shape(found, rule, fix),
         fix=fix,
         confirmation=Confirmation(pairs=len(held_out), bias=errors[held_out].mean(), p_value=found.p_values[rule]),
-        counter=counters.suspect(inside, errors if rule == EVERYWHERE else effect),
+        counter=counters.suspect(inside, _own_errors(found, rule)),
         examples=misses(pairs, _examples(pairs, np.flatnonzero(inside), bool(np.median(errors[inside]) > 0))),
     )
+
+
+def _own_errors(found: Study, rule: Rule) -> Floats:
+    """The log error that is down to one gap in each pair, for a counter to follow; NaN where that is unknown."""
+    sample, others = found.sample.take(found.fitted_on), found.fit.outside(rule)
+    errors = np.full(len(found.sample), np.nan)
+    if rule != EVERYWHERE:
+        errors[found.fitted_on] = -found.fit.effect(rule, sample)
+        return errors
+    is_clear = ~np.any([np.zeros(len(sample), dtype=bool), *map(sample.inside, others.rules)], axis=0)
+    is_used = is_clear | (is_clear.sum() < MIN_PAIRS)  # the other gaps have their own counters, so keep out of them
+    errors[found.fitted_on[is_used]] = -others.residuals(sample)[is_used]
+    return errors
 
 
 def _recoverable(sample: Sample, rule: Rule, predicted: Floats) -> float:

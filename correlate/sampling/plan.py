@@ -8,7 +8,7 @@ from pydantic import Field
 
 from silcorr.correlate import cells
 from silcorr.correlate.alignment import Matching
-from silcorr.correlate.cells import Floats
+from silcorr.correlate.cells import Floats, Indices
 from silcorr.correlate.corrections.regression import sample
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.gaps.features import FeatureChoice
@@ -128,7 +128,7 @@ def _suggestions(space: Space, pairs: Pairs, budget: float, options: PlanOptions
     ], warnings
 
 
-def _uncertainty(space: Space, pairs: Pairs, weighed: np.ndarray, seed: int) -> tuple[Floats, float]:
+def _uncertainty(space: Space, pairs: Pairs, weighed: Indices, seed: int) -> tuple[Floats, float]:
     """The covariance of the errors of the `weighed` candidates, given the pairs, and the noise of a measurement."""
     usable = np.flatnonzero((pairs.predicted > 0) & (pairs.measured > 0))
     known = usable[sample(len(usable), _KNOWN, seed)]

@@ -13,7 +13,7 @@ from silcorr.correlate.records import Record
 _MAX_REGIONS = 6
 _SEARCHED = 5_000
 _MIN_SHARE = 0.02
-_MIN_MISSED = 8  # measurements that a combination would have had by now, if chance alone had left it out
+_MIN_MISSED = 5  # measurements that a combination would have had by now, if chance alone had left it out
 _WORTH_A_CONDITION = 1.25
 _SHOWN_LEVELS = 20
 

@@ -13,7 +13,7 @@ from silcorr.correlate.corrections.features import derive, kind_of, own_columns,
 from silcorr.correlate.corrections.terms import PREDICTED
 from silcorr.correlate.errors import InputError, listed
 from silcorr.correlate.expressions import Expression, find_column
-from silcorr.correlate.gaps.features import FeatureChoice, predicted_reading
+from silcorr.correlate.gaps.features import FeatureChoice, readings
 from silcorr.correlate.pairing import Pairs
 from silcorr.correlate.run import Run, RunMeta
 
@@ -50,7 +50,7 @@ class Space:
 
 def describe(pairs: Pairs, given: Run | pd.DataFrame | None, choice: FeatureChoice, matching: Matching) -> Space:
     """The candidates are the `given` run or table, or else the predicted run's own workloads."""
-    model, metric = pairs.model.run, predicted_reading(pairs).metric
+    model, metric = pairs.model.run, readings(pairs).predicted.metric
     run = _as_run(given, model, metric) if isinstance(given, pd.DataFrame) else given or model
     screening = choice.screening(model, pairs)
     barred = {each.feature for each in screening.dropped if each.reason not in ("constant", "identifier")}
@@ -91,7 +91,6 @@ def _as_run(table: pd.DataFrame, model: Run, metric: str) -> Run:
 def _unmeasured(run: Run, pairs: Pairs, matching: Matching) -> Indices:
     """The workloads of a run that have no usable measurement, each once."""
     alignment = align([run, pairs.reference.run], matching)
-    metric = cells.find_name(pairs.metric, pairs.reference.run.info.metrics)
-    is_measured = alignment.reduce(1, metric or ("cycles" if pairs.metric == "time" else "time")).repeats > 0
+    is_measured = alignment.reduce(1, readings(pairs).measured.metric).repeats > 0
     rows = alignment.rows(0)
     return np.asarray(rows[(rows >= 0) & ~is_measured])
