@@ -89,7 +89,9 @@ class Counters:
             return None, False
         correlation = float(np.corrcoef(left, right)[0, 1])
         is_large = abs(correlation) >= _MIN_CORRELATION
-        return correlation, is_large and bool(stats.spearmanr(left, right).pvalue * len(self._readings) <= _SIGNIFICANCE)
+        return correlation, is_large and bool(
+            stats.spearmanr(left, right).pvalue * len(self._readings) <= _SIGNIFICANCE
+        )
 
 
 def _bounded_errors(predicted: Floats, measured: Floats) -> Floats:
