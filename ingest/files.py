@@ -24,6 +24,14 @@ class Found:
     named: bool
     """Whether the user named this very file, and not a folder or a glob that holds it."""
 
+    def absolute(self) -> "Found":
+        """The file for a worker, whose working folder may be another."""
+        return Found(self.path.absolute(), self.named)
+
+    def respell(self, text: str) -> str:
+        """A worker's text about the file, with the path as the user spelled it."""
+        return text.replace(_printable(self.path.absolute()), _printable(self.path))
+
 
 def find_files(paths: Sequence[str | Path]) -> list[Found]:
     """The files that the paths name, each once. Folders are searched to any depth, without hidden entries."""
@@ -50,8 +58,11 @@ def _within(path: Path) -> list[Path]:
 def fingerprint(path: Path) -> InputFile:
     """The file's name and SHA-256."""
     with path.open("rb") as file:
-        name = str(path).encode(errors="replace").decode()
-        return InputFile(name=name, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+        return InputFile(name=_printable(path), sha256=hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def _printable(path: Path) -> str:
+    return str(path).encode(errors="replace").decode()
 
 
 def suffix(path: Path) -> str:

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -77,6 +77,11 @@ class Scanned:
             self.lines.fromlist(list(lines.values()))
             parts = observation.key, observation.variant, observation.conditions
             self.heads.append(Head(observation.workload or None, *parts, observation.status, len(values)))
+
+    def respelled(self, found: Found) -> "Scanned":
+        """This outcome for the file as the user spelled it."""
+        file = self.file and self.file.model_copy(update={"name": found.respell(self.file.name)})
+        return replace(self, found=found, file=file, error=self.error and InputError(found.respell(str(self.error))))
 
     def failed(self, format: Format, problem: str, metrics: Sequence[str]) -> "Scanned":
         """This file as one failed result."""

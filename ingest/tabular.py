@@ -35,8 +35,8 @@ def table_batches(
     files: Sequence[Found], options: IngestOptions, tally: Tally, executor: Executor | None
 ) -> list[Batch]:
     """A batch for each layout. Files of one layout are mapped together, so that all get the same keys."""
-    outcomes = map_items(partial(_read, options), files, executor, "Reading")
-    tables = _related(files, outcomes, options, tally)
+    outcomes = map_items(partial(_read, options), [file.absolute() for file in files], executor, "Reading")
+    tables = _related(files, list(map(_respelled, outcomes, files)), options, tally)
     layouts: dict[object, list[_Read]] = {}
     for read in tables:
         layouts.setdefault(read.table.layout(), []).append(read)
@@ -64,6 +64,15 @@ def _read(options: IngestOptions, found: Found) -> _Read | InputError:
         return _Read(found, *read_table(found.path, options), fingerprint(found.path))
     except InputError as error:
         return error
+
+
+def _respelled(outcome: _Read | InputError, found: Found) -> _Read | InputError:
+    if isinstance(outcome, InputError):
+        return InputError(found.respell(str(outcome)))
+    table = replace(outcome.table, names=[str(found.path)], warnings=list(map(found.respell, outcome.table.warnings)))
+    return _Read(
+        found, outcome.format, table, outcome.file.model_copy(update={"name": found.respell(outcome.file.name)})
+    )
 
 
 def _related(

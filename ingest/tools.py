@@ -53,11 +53,12 @@ def read_tools(
 
 def _scan(files: Sequence[Found], options: IngestOptions, executor: Executor | None) -> list[Scanned]:
     size = min(_MAX_TASK, -(-len(files) // _MIN_TASKS)) or 1
-    tasks = [files[start : start + size] for start in range(0, len(files), size)]
+    tasks = [[file.absolute() for file in files[start : start + size]] for start in range(0, len(files), size)]
     outcomes = (executor.map if executor else map)(partial(scan_files, options), tasks)
     if executor:
         warm_up()  # takes seconds, which the workers spend parsing
-    return [file for task in track(outcomes, "Reading", total=len(tasks)) for file in task]
+    scanned = [file for task in track(outcomes, "Reading", total=len(tasks)) for file in task]
+    return [file.respelled(found) for file, found in zip(scanned, files, strict=True)]
 
 
 def _with_crashes(scanned: list[Scanned], options: IngestOptions) -> list[Scanned]:
