@@ -1,17 +1,16 @@
 """The demo's story, for the terminal and as a page. Every figure in it comes from the results."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from silcorr.correlate.corrections.correction import Fitted
-from silcorr.correlate.gaps.results import Worklist
+from silcorr.correlate.gaps.results import Gap
 from silcorr.demo.results import Demo, NpuStory, Score
 from silcorr.reports.document import Block, Bullets, Charts, Code, Document, Heading, Paragraph, Table, Verdict
 from silcorr.reports.formatting import counted, percent
 from silcorr.reports.views import comparison
 
-_SHOWN_GAPS = 4
 _SHOWCASE = (
     "The NPU is a small design that ships with silcorr, and its results were recorded with Verilator. It is a "
     "showcase, not evidence about other designs. Its accuracy figures are for held-out workloads, which no "
@@ -66,7 +65,7 @@ def _version_1(npu: NpuStory) -> list[Block]:
         Heading("2. Its gaps"),
         Paragraph("A gap is a regime in which the model is wrong. The RTL's counters point to its mechanism."),
         Code("silcorr gaps v1 a-training"),
-        _gaps(npu.v1_gaps),
+        _gaps(npu.v1_gaps.gaps[:3]),
         Heading("3. A correction"),
         Paragraph(f"With {_fitted(npu.v1_correction)}, version 1 {_outcome(npu.v1_corrected)}"),
         Code("silcorr fit v1 a-training --name v1-on-a --method additive --per op"),
@@ -74,7 +73,7 @@ def _version_1(npu: NpuStory) -> list[Block]:
 
 
 def _version_2(npu: NpuStory) -> list[Block]:
-    statuses = [change.status for change in npu.v2_gaps.changes]
+    closed = sum(change.status == "closed" for change in npu.v2_gaps.changes)
     columns = {
         "Version 1": npu.v1,
         "1 corrected": npu.v1_corrected,
@@ -84,8 +83,8 @@ def _version_2(npu: NpuStory) -> list[Block]:
     return [
         Heading("4. Version 2"),
         Paragraph(
-            f"Version 2 has those mechanisms in its own equations. Of version 1's gaps, {statuses.count('closed')} are "
-            f"closed and {statuses.count('narrowed')} narrowed. It {_outcome(npu.v2)} With "
+            f"Version 2 has those mechanisms in its own equations. That closes {closed} of version 1's "
+            f"{counted(len(npu.v1_gaps.gaps), 'gap')}. It {_outcome(npu.v2)} With "
             f"{_fitted(npu.v2_correction)}, it {_outcome(npu.v2_corrected)}"
         ),
         Code("silcorr gaps v2 a-training --since v1"),
@@ -103,7 +102,7 @@ def _revision_b(npu: NpuStory) -> list[Block]:
             f"from A, it {_outcome(npu.b_carried)}"
         ),
         Code("silcorr gaps v2-b b-training --since v2 --since-measured a-training"),
-        _gaps(npu.b_gaps),
+        _gaps(npu.b_gaps.gaps[:2]),
         Paragraph(f"With {_fitted(npu.b_correction)} of B, it {_outcome(npu.b_corrected)}"),
         _scatters(columns),
         _by_kind("Revision B", columns),
@@ -134,16 +133,16 @@ def _fitted(correction: Fitted) -> str:
     return f"an {correction.method} correction fitted on {counted(correction.raw.pairs, 'simulation')}"
 
 
-def _gaps(worklist: Worklist) -> Table:
+def _gaps(gaps: Sequence[Gap]) -> Table:
     rows = [
         (
-            gap.rule,
+            gap.rule + "".join(f", by {name}" for name in gap.fix.powers),
             f"{gap.pairs:,}",
             percent(gap.bias, signed=True, digits=1),
             f"{gap.recoverable:.2f}",
             f"{gap.counter.name}: {_MECHANISMS[gap.counter.name]}" if gap.counter else "",
         )
-        for gap in worklist.gaps[:_SHOWN_GAPS]
+        for gap in gaps
     ]
     return Table(("Rule", "Workloads", "Bias", "MAPE points to win", "The counter that tracks it"), rows, "lrrrl")
 

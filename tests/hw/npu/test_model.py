@@ -42,7 +42,8 @@ def test_different_units_compute_together():
 
 
 def test_version_2_at_least_halves_the_error_on_held_out_workloads(held_out):
-    first, second = (mape(predict(held_out["program"], v).metrics["cycles"], held_out["cycles"]) for v in "12")
+    measured = held_out["cycles"].to_numpy()
+    first, second = (mape(predict(held_out["program"], v).metrics["cycles"], measured) for v in "12")
     assert second < 2 < first / 2
 
 
