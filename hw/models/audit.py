@@ -5,11 +5,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from silcorr.correlate.cells import Floats, Indices, find_name
+from silcorr.correlate.cells import Floats, Indices
 from silcorr.correlate.errors import InputError, listed
 from silcorr.correlate.repeats import reduce_metric
+from silcorr.hw.devices.values import parse_value
 from silcorr.hw.models.base import INSIDE
-from silcorr.hw.models.columns import numbers
 from silcorr.hw.models.protocol import Prediction
 from silcorr.hw.models.setup import Setup
 from silcorr.hw.models.workloads import Workloads
@@ -19,11 +19,15 @@ Counts = Literal["profiler", "source"]
 
 def checked_prediction(setup: Setup, workloads: Workloads) -> tuple[Prediction, list[str]]:
     """The prediction and its warnings. To predict none of the workloads is an error."""
+    for parameter, value in setup.values().items():
+        parse_value(parameter, value)  # a device made in Python, or sent to a server, has met no bounds yet
     prediction = setup.predict(workloads.frame)
     if np.isnan(prediction.duration).all():
         reasons = " ".join(prediction.warnings)
         raise InputError(f"{setup.model} predicts none of the workloads of {workloads.run.name!r}. {reasons}".strip())
     warnings = list(prediction.warnings)
+    if unpredicted := np.count_nonzero(np.isnan(prediction.duration)):
+        warnings.append(f"Any total leaves out the {unpredicted:,} workloads that have no prediction.")
     flags = pd.Series(prediction.features.get("validity", ())).value_counts()
     if outside := [f"{count:,} {flag}" for flag, count in flags.items() if count and flag != INSIDE]:
         warnings.append(f"Workloads outside the model's range, marked in the feature `validity`: {listed(outside)}.")
@@ -32,10 +36,9 @@ def checked_prediction(setup: Setup, workloads: Workloads) -> tuple[Prediction, 
 
 def counts_origin(workloads: Workloads, stated: Counts | None) -> tuple[str | None, list[str]]:
     """Where the FLOPs and bytes of kernels that are no GEMM come from, and a warning unless from a profiler."""
-    frame, info = workloads.frame, workloads.run.info
-    if not find_name("flops", frame) or not np.isnan(sum(numbers(frame, size) for size in "mnk")).any():
+    if not workloads.rests_on_counts():
         return stated, []
-    origin = stated or info.tags.get("counts", "unstated")
+    origin = stated or workloads.run.info.tags.get("counts", "unstated")
     if origin == "profiler":
         return origin, []
     lead = "come from source code" if origin == "source" else "have no stated origin (--counts profiler or source)"

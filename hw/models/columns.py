@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.cells import Floats, Indices, find_name
-from silcorr.correlate.errors import InputError, quoted
+from silcorr.correlate.errors import InputError, listed, quoted
 
 
 def numbers(workloads: pd.DataFrame, name: str, default: float = np.nan) -> Floats:
@@ -13,9 +13,10 @@ def numbers(workloads: pd.DataFrame, name: str, default: float = np.nan) -> Floa
         return np.broadcast_to(np.float64(default), len(workloads))
     cells = workloads[column]
     values = pd.to_numeric(cells, errors="coerce")
-    if values.dtype != cells.dtype and (wrong := cells[values.isna() & cells.notna()]).size:
+    if values.dtype != cells.dtype and (wrong := np.flatnonzero(values.isna() & cells.notna())).size:
         raise InputError(
-            f"The feature {column!r} must be a plain number, but one workload has {quoted(wrong.iloc[0])}."
+            f"The feature {column!r} must be a plain number or blank, but one workload has "
+            f"{quoted(cells.iloc[wrong[0]])}: {describe(workloads, wrong[0])}."
         )
     return np.asarray(values.to_numpy(dtype=float, na_value=default))
 
@@ -40,3 +41,9 @@ def dtype_column(workloads: pd.DataFrame) -> str | None:
     """The feature `dtype`, or else the only one with a name like `gemm_dtype`."""
     alike = [name for name in workloads if name.lower().endswith("_dtype")]
     return find_name("dtype", workloads) or (alike[0] if len(alike) == 1 else None)
+
+
+def describe(workloads: pd.DataFrame, row: int) -> str:
+    """A workload's first features, for a message."""
+    cells = workloads.iloc[row].dropna().items()
+    return listed([f"{name}={c:.12g}" if isinstance(c, float) else f"{name}={c!s:.40}" for name, c in cells], 8)

@@ -11,7 +11,7 @@ import pandas as pd
 from silcorr.correlate.cells import Floats, Indices, find_name
 from silcorr.correlate.errors import InputError, NotFoundError, listed, quoted
 from silcorr.hw.devices.dtypes import DTYPES, Dtype, find_dtype
-from silcorr.hw.models.columns import choices, dtype_column, numbers, words
+from silcorr.hw.models.columns import choices, describe, dtype_column, numbers, words
 
 _DEFAULTS = {
     **dict.fromkeys(("m", "n", "k", "flops", "bytes", "working_set"), np.nan),
@@ -75,7 +75,7 @@ def read_kernels(workloads: pd.DataFrame) -> tuple[Iterator[Kernels], list[str]]
     if count := np.count_nonzero(~possible):
         warnings.append(
             f"{count:,} workloads have no prediction, because a size or count is absent or impossible. "
-            f"The first has {_describe(workloads.iloc[int(possible.argmin())])}."
+            f"The first has {describe(workloads, int(possible.argmin()))}."
         )
     return _chunks((kinds * len(DTYPES) + dtypes) * (possible & (dtypes >= 0)), columns), unread + warnings
 
@@ -150,8 +150,3 @@ def _with_counts(kind: Kind, dtype: Dtype, columns: dict[str, Floats]) -> dict[s
         columns["flops"] = np.zeros(len(columns["bytes"]))
     stated = columns["working_set"]
     return columns | {"working_set": np.where(np.isnan(stated), columns["bytes"], stated)}
-
-
-def _describe(workload: pd.Series) -> str:
-    cells = workload.dropna().items()
-    return listed([f"{name}={cell:.12g}" if isinstance(cell, float) else f"{name}={cell}" for name, cell in cells], 8)

@@ -43,9 +43,7 @@ def model_run(
         prediction, keys, features = summed(prediction, workloads.calls(), groups), keys.take(first), {}
     else:
         keys = described[source.info.key]
-        kept = [name for name in workloads.frame if name not in keys and not cells.find_name(name, prediction.features)]
-        kept = [name for name in kept if name != "calls" or (workloads.calls() != 1).any()]
-        features = {name: described.get(name, workloads.frame[name]) for name in kept} | dict(prediction.features)
+        features = {**_carried(workloads, prediction), **prediction.features}
     units = metric_units(prediction)
     stages = {f"stage.{n}": np.where(np.isnan(prediction.duration), np.nan, b) for n, b in prediction.stages.items()}
     units |= dict.fromkeys(stages, next(iter(units.values())))
@@ -53,6 +51,18 @@ def model_run(
     batch = Batch.from_frame(values, key=[], metrics={name: Metric(unit=unit) for name, unit in units.items()})
     meta = _meta(setup, source, prediction, stated)
     return assemble(meta, [replace(batch, keys=keys, features=pd.DataFrame(features))])
+
+
+def _carried(workloads: Workloads, prediction: Prediction) -> dict[str, pd.Series]:
+    """The workloads' own features. Counts that were measured come along only if the model used them."""
+    stated, frame = workloads.run.workloads, workloads.frame
+    counts = () if workloads.rests_on_counts() else ("flops", "bytes")
+    idle = {*counts, *(() if (workloads.calls() != 1).any() else ("calls",))} - set(stated)
+    return {
+        name: stated.get(name, frame[name])
+        for name in frame
+        if name not in (*workloads.run.info.key, *idle) and not cells.find_name(name, prediction.features)
+    }
 
 
 def _meta(setup: Setup, source: Run, prediction: Prediction, stated: RunMeta) -> RunMeta:

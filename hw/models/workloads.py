@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from silcorr.correlate.cells import Floats, find_name
@@ -14,6 +15,7 @@ DESCRIPTORS_TAG = "descriptors"
 """The tag in which a model's run lists the features that the model added."""
 
 _COUNTS = ("flops", "bytes", "calls")
+_MAX_CALLS = 1e15
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class Workloads:
     def calls(self) -> Floats:
         """How many times each workload runs: its feature `calls`, or once."""
         calls = numbers(self.frame, "calls", 1)
-        if (calls < 0).any():
-            raise InputError(f"The feature 'calls' cannot be negative, but is {calls.min():g}.")
+        if (wrong := calls[(calls < 0) | (calls > _MAX_CALLS)]).size:
+            raise InputError(f"The feature 'calls' is from 0 to {_MAX_CALLS:g}, not {wrong[0]:g}.")
         return calls
+
+    def rests_on_counts(self) -> bool:
+        """Whether any workload is described by its FLOPs and bytes, and not by a GEMM's shape."""
+        return bool(find_name("flops", self.frame) and np.isnan(sum(numbers(self.frame, size) for size in "mnk")).any())

@@ -1,5 +1,6 @@
 """The workloads that are sent to a model: a stored run, or a table that needs no results."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,8 +41,14 @@ class WorkloadSet(Record):
 def read_workloads(source: str | Path | pd.DataFrame, options: IngestOptions) -> tuple[Run, list[str]]:
     """A table as a run, with keys chosen as `ingest` chooses them. Rows with one key add up to its `calls`."""
     is_frame = isinstance(source, pd.DataFrame)
-    table = from_frame("the frame", source) if is_frame else read_table(Path(source).expanduser(), options)[1]
-    batch, warnings = _mapped(table, options)
+    try:
+        table = from_frame("the frame", source) if is_frame else read_table(Path(source).expanduser(), options)[1]
+        batch, warnings = _mapped(table, options)
+    except InputError as error:
+        if not re.search("--(decimal|separator|header-line|sheet)", str(error)):
+            raise
+        advice = "That is an option of `silcorr ingest`: store the table with it first, and name that run."
+        raise InputError(f"{error}\n{advice}") from error
     meta = RunMeta.checked(name=table.names[0][-200:].strip(), source="model")
     rows = assemble(meta, [replace(batch, results=batch.results.drop(columns="file"))])
     calls = rows.results["value"].fillna(1).groupby(rows.results["workload"]).sum().to_numpy()

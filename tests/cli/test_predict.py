@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from silcorr.correlate.errors import InputError
 from silcorr.correlate.registry import Registry
 from silcorr.plugins import MODELS, Device, Model, Parameter, Prediction
+from silcorr.workspace.models import read_device
 from tests.builders import make_run, store
 
 GEMMS = "M,N,K,dtype\n4096,4096,4096,bf16\n8,4096,4096,bf16\n"
@@ -44,9 +46,7 @@ def test_a_run_keeps_its_key_and_gains_stages_and_descriptors(cli, workspace):
 
 def test_version_set_where_and_dtype_change_the_prediction(cli, write, workspace):
     write("g.csv", "m;n;k\n4096;4096;4096\n8;4096;4096\n")
-    cli(
-        "predict roofline g.csv --device h200 --version naive --dtype fp8 --set peak_fp8=1PFLOP/s --where 'm > 8' --run p"
-    )
+    cli("predict roofline g.csv --device h200 --version naive --dtype fp8 --set peak_fp8=1e15 --where 'm > 8' --run p")
     assert values(workspace, "p")["value"].tolist() == pytest.approx([2 * 4096**3 / 1e15])
 
 
@@ -192,3 +192,21 @@ def test_roofline_places_each_measurement(cli, workspace, tmp_path):
     assert "faster than the peak" in (tmp_path / "r.html").read_text()
     assert cli("roofline gpu --device b200 --set peak_bfloat16=4x --json").json["faster_than_peak"] == 0
     assert "1 workload of gpu" in cli("roofline gpu --device b200 --where 'm = 8'").out
+
+
+def test_a_device_made_in_python_is_held_to_the_bounds(workspace, write):
+    device = read_device("b200").with_values({Parameter("cores", "", ""): 0}, "a slip")
+    with pytest.raises(InputError, match="cores must be from 1"):
+        workspace.predict("stage", write("g.csv", GEMMS), device=device, run="p")
+
+
+def test_measured_counts_do_not_become_features_of_a_gemm(cli, workspace):
+    columns = {"m": [8], "n": [8], "k": [8], "flops": [1], "bytes": [1]}
+    store(workspace, make_run("ncu", columns, key=["m", "n", "k"], metrics=["flops", "bytes"], source="silicon"))
+    cli("predict roofline ncu --device b200 --dtype bf16 --run p")
+    assert {"dtype", "flops", "bytes"} & set(workspace.export("p")) == {"dtype"}
+
+
+def test_a_table_that_needs_reading_options_points_to_ingest(cli, write):
+    write("g.csv", 'm,n,k,dtype,calls\n8,8,8,bf16,"1,200"\n')
+    assert "option of `silcorr ingest`" in cli("predict stage g.csv --device b200 --run p", status=2).err

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +10,8 @@ from silcorr.hw.devices.device import Device, Parameter
 from silcorr.hw.devices.files import BUILT_IN, format_device, parse_device
 from silcorr.hw.devices.values import override, parse_value, spell
 from silcorr.hw.models.registry import known_parameters
+from silcorr.hw.models.stage import Stage
+from silcorr.hw.models.wavefront import Wavefront
 from silcorr.workspace.models import read_device
 
 HEAD = 'name = "x"\n[parameters]\n'
@@ -88,3 +93,12 @@ def test_peaks_follow_cores_and_clock_unless_they_are_set():
         [3375e12, 4500e12, 7.7e12]
     )
     assert "peak_bfloat16" in scaled
+
+
+def test_the_manual_lists_every_gpu_parameter():
+    manual = (Path(__file__).parents[3] / "docs" / "devices.md").read_text()
+    for parameter in (*Stage.parameters, *Wavefront.parameters):
+        general = re.sub(
+            r"^l\d(?=_(capacity|bandwidth|usable))", "LEVEL", re.sub(r"_[a-z]+\d+$", "_DTYPE", parameter.name)
+        )
+        assert f"| `{general}`{' *' * parameter.fitted} | {parameter.unit} |" in manual

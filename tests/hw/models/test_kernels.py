@@ -91,7 +91,7 @@ def test_what_cannot_be_predicted_is_missing_and_explained(model):
     [
         ({"rows": 1.0}, "needs the features m, n, k and dtype"),
         ({"m": 1, "n": 1, "k": 1}, "needs the feature dtype"),
-        (gemm(1, 1, 1) | {"m": "big"}, "'m' must be a plain number, but one workload has 'big'"),
+        (gemm(1, 1, 1) | {"m": "big"}, "'m' must be a plain number or blank, but one workload has 'big': m=big"),
         ({"copy": "sideways", "bytes": 1}, "one of h2d, d2h or blank"),
     ],
 )
