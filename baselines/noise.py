@@ -169,6 +169,7 @@ def _from_history(steps: Floats) -> Noise:
     together = Spread.of_steps(np.nanmedian(steps, axis=1, keepdims=True)).pooled()
     by_chance = spread.pooled() * min(np.pi / (2 * len(variance) + 1), 1)
     shared = max(together - by_chance, 0)
-    # What moves all workloads at once has been seen only once a night.
-    dof = spread.dof.max() if shared > spread.pooled() / 4 else spread.dof.sum()
+    # What moves all workloads at once is seen only once a night, so it has few degrees of freedom (Satterthwaite).
+    share = min(shared / spread.pooled(), 1) if spread.pooled() else 0
+    dof = spread.dof.sum() / (1 + share**2 * (np.count_nonzero(spread.dof) - 1))
     return Noise(variance=variance, shared=shared, dof=float(dof), evidence=("history",))
