@@ -122,8 +122,8 @@ def main() -> None:
     """Print the chosen parts as rows of Markdown tables."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=[*TRIALS, *CURVES])
-    parser.add_argument("--seeds", type=int, help="default: 100 for trials, 5 for learning curves")
-    parser.add_argument("--method", default="log-linear", help="of the corrections; auto takes minutes for each seed")
+    parser.add_argument("--seeds", type=int, help="default: 100 for trials, 3 for learning curves")
+    parser.add_argument("--method", default="auto", help="of the corrections; auto takes minutes for each seed")
     options = parser.parse_args()
     if unknown := set(options.parts) - {*TRIALS, *CURVES}:
         parser.error(f"unknown parts: {', '.join(unknown)}")
@@ -133,7 +133,7 @@ def main() -> None:
             rows = (
                 trials(workspace, part, options.seeds or 100)
                 if part in TRIALS
-                else curve(workspace, part, options.seeds or 5, options.method)
+                else curve(workspace, part, options.seeds or 3, options.method)
             )
             for row in rows:
                 print(row, flush=True)
