@@ -52,10 +52,10 @@ def test_scores_are_of_workloads_that_trained_nothing(demo):
 
 def test_the_top_three_gaps_are_those_that_the_tutorial_explains(demo):
     bursts, tiles, divider = demo.npu.v1_gaps.gaps[:3]
-    assert bursts.common
+    assert (bursts.common, bursts.counter.name) == (True, "stall.latency")
     assert bursts.fix.powers["line_words"] < 0
     assert (tiles.rule, tiles.counter.name) == ("compute_unit == 'mac'", "stall.drain")
-    assert (divider.rule, divider.counter.name) == ("op == 'avgpool' and window <= 2", "stall.divider")
+    assert (divider.rule, divider.counter.name) == ("op == 'avgpool' and \"window\" <= 2", "stall.divider")
 
 
 def test_version_2_closes_them_and_meets_the_target_once_corrected(demo):
