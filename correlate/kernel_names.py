@@ -1,7 +1,7 @@
 """GPU kernels' names, as simulators and profilers spell them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,13 +17,15 @@ _RESPELLINGS: _Respellings = [
     (r"[{\[]lambda(\([^{}\[\]]*?\))(?:#| \(instance )([0-9]+)\)?[}\]]", r"lambda\2\1"),
 ]
 _ARGUMENT_RESPELLINGS: _Respellings = [
-    (r"\b\w+::", ""),  # Nsight Compute leaves namespaces out
-    (r"\([\w ]+\)(?=-?[0-9])", ""),  # (unsigned int)3
+    (r"\([\w :]+\)(?=-?[0-9])", ""),  # (unsigned int)3
     (r"\b([0-9]+)[ul]+\b", r"\1"),
     (r"\btrue\b", "1"),
     (r"\bfalse\b", "0"),
-    (r"\b(?:const|volatile|_*restrict_*)\b|\s", ""),  # tools put these on either side of the type
+    (r"\b(?:const|volatile|_*restrict_*)\b", ""),  # tools put these on either side of the type
+    (r"\s+", " "),
+    (r"\B | \B", ""),  # a space stays only between words
 ]
+_SCOPE = r"\b\w+::"
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,37 @@ class KernelName:
 
     def may_be(self, other: "KernelName") -> bool:
         """Whether the names agree in every part that both have."""
-        shared = min(len(self.scopes), len(other.scopes))
-        if self.function != other.function or self.scopes[::-1][:shared] != other.scopes[::-1][:shared]:
+        if self.function != other.function or not _scopes_agree(self.scopes, other.scopes):
             return False
-        if self.template is not None or other.template is not None:
+        if self.template is not None and other.template is not None:
             # A template's parameters are printed as types by one tool and as T1 by another.
-            return None in (self.template, other.template) or self.template == other.template
-        return None in (self.parameters, other.parameters) or self.parameters == other.parameters
+            return _arguments_agree(self.template, other.template)
+        if self.template is not None or other.template is not None:
+            # No tool prints the parameters of a template without its arguments.
+            return (self if self.template is None else other).parameters is None
+        if self.parameters is None or other.parameters is None:
+            return True
+        return _arguments_agree(self.parameters, other.parameters)
+
+
+def _scopes_agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Nsight Compute leaves out some or all namespaces, so one's must be among the other's, in order."""
+    fewer, more = sorted((ours, theirs), key=len)
+    rest = iter(more)
+    return all(scope in rest for scope in fewer)
+
+
+def _arguments_agree(ours: str, theirs: str) -> bool:
+    """Whether two lists of types are one, but for namespaces that either leaves out."""
+    (our_plain, our_scopes), (their_plain, their_scopes) = _unqualified(ours), _unqualified(theirs)
+    return our_plain == their_plain and all(map(_scopes_agree, our_scopes, their_scopes))
+
+
+@lru_cache(maxsize=2**14)
+def _unqualified(arguments: str) -> tuple[str, list[list[str]]]:
+    """The text without its namespaces, and those of each name in it."""
+    names = re.findall(rf"(?:{_SCOPE})*\w+", arguments)
+    return re.sub(_SCOPE, "", arguments), [name.split("::")[:-1] for name in names]
 
 
 @lru_cache(maxsize=2**14)
@@ -89,4 +115,4 @@ def _plain_scopes(text: str) -> str:
     """The text with the template arguments of its scopes in one spelling, so that they hold no ``::``."""
     head, bracket, rest = text.partition("<")
     inside, closing, tail = rest.rpartition(">")
-    return head + bracket + _respelled(inside, _ARGUMENT_RESPELLINGS) + closing + tail
+    return head + bracket + _unqualified(_respelled(inside, _ARGUMENT_RESPELLINGS))[0] + closing + tail

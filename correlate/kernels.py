@@ -69,7 +69,7 @@ def match_kernels(
         for index, kernel in group.items():
             for launch, rows in kernel.launches.items():
                 ids[index][rows] = numbers.setdefault((position, "" if single else launch), len(numbers))
-        if len({len(kernel.launches) for kernel in group.values()}) > 1:
+        if not single and len({frozenset(kernel.launches) for kernel in group.values()}) > 1:
             uneven.append(" and ".join(f"{len(kernel.launches):,} of {kernel}" for kernel in group.values()))
     if ambiguous and all(len(group) == 1 for group in groups):
         raise IncomparableError(
@@ -78,8 +78,8 @@ def match_kernels(
     warnings = [f"Ambiguous kernels were not paired: {listed(ambiguous, 20)}. {_REMEDY}"] if ambiguous else []
     if uneven:
         warnings.append(
-            f"Launches were paired in order from the first, but their numbers differ: {listed(uneven)}. "
-            "If a tool missed an early launch, the later pairs are shifted."
+            f"Launches were paired by their numbers, but the runs do not have the same ones: {listed(uneven)}. "
+            "If a tool missed an early launch, or a table does not count each kernel's from 1, the pairs are shifted."
         )
     return np.concatenate(ids), len(numbers), warnings
 
@@ -118,7 +118,7 @@ def _join(groups: list[dict[int, _Kernel]], index: int, kernels: list[_Kernel], 
         candidates = _candidates(left, list(open_groups), fits)
         claims = Counter(other for found in candidates.values() for other in found)
         for kernel, found in list(candidates.items()):
-            if len(found) == 1 and claims[found[0]] == 1 and _countable([kernel, *open_groups[found[0]].values()]):
+            if len(found) == 1 and claims[found[0]] == 1 and _suits(kernel, list(open_groups[found[0]].values())):
                 open_groups.pop(found[0])[index] = kernel
                 del candidates[kernel]
         left = list(candidates)
@@ -159,12 +159,19 @@ def _shapes_fit(ours: str, theirs: str) -> bool:
     """Some tools print a shape's total, and some no shape at all."""
     if ours == theirs or UNKNOWN in (ours, theirs):
         return True
-    return not (ours.count("x") == theirs.count("x") == 2) and _size(ours) is not None and _size(ours) == _size(theirs)
+    if _size(ours) is None or _size(ours) != _size(theirs):
+        return False
+    return "x" not in ours or "x" not in theirs or ours.split("x")[:2] == theirs.split("x")[:2]
 
 
 def _size(shape: str) -> int | None:
     sizes = shape.split("x")
     return math.prod(map(int, sizes)) if all(size.isdecimal() and len(size) < 20 for size in sizes) else None
+
+
+def _suits(kernel: _Kernel, group: list[_Kernel]) -> bool:
+    """The group's first kernel may be vaguer than the rest, so what differs from it must fit them too."""
+    return _countable([kernel, *group]) and (_same(kernel, group[0]) or all(_fit(kernel, other) for other in group))
 
 
 def _countable(kernels: list[_Kernel]) -> bool:

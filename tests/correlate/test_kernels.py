@@ -34,6 +34,8 @@ def paired(predicted, measured, **matching):
         ("_ZN12_GLOBAL__N_14fillEPi", "<unnamed>::fill(int *)"),
         ("_Z4eachIZ4mainEUliE0_EvT_", "void each<main::[lambda(int) (instance 2)]>(T1)"),
         ("_Z4initv", "init(void)"),
+        ("k<void a::b::run<int>()::{lambda(int)#1} >", "k<void b::run<int>()::[lambda(int) (instance 1)]>"),
+        ("void at::native::map<at::native::Fill, (at::Mode)1>(int)", "void at::map<at::Fill, 1>(int)"),
         ("void a::Box<b::c>::run(int)", "Box<c>::run(int)"),
     ],
 )
@@ -48,6 +50,9 @@ def test_spellings_of_one_kernel_agree(ours, theirs):
         ("_Z6vecAddIfEvPT_S1_S1_i", "void vecAdd<double>(T1 *, T1 *, T1 *, int)"),
         ("_Z4fillPf", "fill(double *)"),
         ("a::scan(int)", "b::scan(int)"),
+        ("k<forward::Config>", "k<backward::Config>"),
+        ("k(forward::Params)", "k(backward::Params)"),
+        ("_Z4fillIfEvPT_", "fill(int *)"),
         ("k<128, 1>", "k<12, 81>"),
         ("_Z4eachIZ4mainEUliE_EvT_", "void each<main::{lambda(int)#2}>(T1)"),
         ("[CUDA memcpy Host-to-Device]", "[CUDA memcpy Device-to-Host]"),
@@ -79,15 +84,21 @@ def test_launches_pair_by_name_shape_and_occurrence_in_any_order():
     assert paired(simulated, profiled) == ([(1, 10), (2, 20), (3, 30)], "")
 
 
-def test_shapes_with_one_total_are_not_one_shape():
+@pytest.mark.parametrize("grid", ["2x4x1", "2x4"])
+def test_shapes_with_one_total_are_not_one_shape(grid):
     with pytest.raises(IncomparableError, match="share no workload"):
-        paired(launches("sim", ("a", "4x2x1", "32x1x1", 1, 1)), launches("gpu", ("a", "2x4x1", "32x1x1", 1, 2)))
+        paired(launches("sim", ("a", "4x2x1", "32x1x1", 1, 1)), launches("gpu", ("a", grid, "32x1x1", 1, 2)))
 
 
 def test_unequal_numbers_of_launches_are_reported():
     pairs, warnings = paired(launches("sim", ("a", 1, 1, 1, 1)), launches("gpu", ("a", 1, 1, 1, 2), ("a", 1, 1, 2, 3)))
     assert pairs == [(1, 2)]
     assert "1 of 'a' <<<1, 1>>> of 'sim' and 2 of 'a' <<<1, 1>>> of 'gpu'" in warnings
+
+
+def test_launches_that_are_counted_from_zero_are_reported():
+    table = launches("table", ("a", 0, 1), ("a", 1, 2), key=["kernel", "launch"])
+    assert "pairs are shifted" in paired(table, launches("gpu", ("a", 1, 1, 1, 1), ("a", 1, 1, 2, 2)))[1]
 
 
 def test_an_ambiguous_name_is_listed_and_an_alias_settles_it():
@@ -128,6 +139,13 @@ def test_three_runs_align_together():
     runs = [launches(f"r{i}", (f"own{i}", 1, 1, 1, 1), (name, 1, 1, 1, 1)) for i, name in enumerate(names)]
     alignment = align(runs, Matching())
     assert (alignment.count, len({ids[1] for ids in alignment.ids})) == (4, 1)
+
+
+def test_a_plain_name_does_not_join_two_instances_in_other_runs():
+    runs = [launches(f"r{i}", (name, 1, 1, 1, 1)) for i, name in enumerate(("a", "a<float>", "a<double>"))]
+    alignment = align(runs, Matching())
+    assert alignment.ids[1][0] != alignment.ids[2][0]
+    assert "Ambiguous" in alignment.warnings[0]
 
 
 def test_a_table_s_kernels_are_still_compared_as_text():
