@@ -9,6 +9,10 @@ from silcorr.ingest.formats._protocol import Observation
 from silcorr.ingest.formats._rows import Row
 
 SELECT = {"device": "pooled", "launch": "all"}
+_NOT_A_KERNEL = re.compile(
+    r"(?:_*hip|nccl(?!\w*Kernel)|roctx)[A-Z]\w*|hsa_\w+|async-copy.*|Copy(?:Host|Device)To\w+"  # calls and copies
+    r"|(?:HOST|DEVICE)_TO_[A-Z]+|(?:MEMORY|SCRATCH_MEMORY)_[A-Z_]+|[A-Z_]+_API(?:_EXT)?|KERNEL_DISPATCH"  # and domains
+)
 
 
 def launch(kernel: str, grid: str = "", block: str = "", device: str = "") -> Observation:
@@ -46,7 +50,7 @@ def amd_unit(counter: str) -> str:
 def amd_statistics(row: Row) -> list[Observation]:
     """A row of ROCm's statistics, unless it is about the host's calls or about copies, which share the columns."""
     name = row.text("Name")
-    if re.fullmatch(r"(?:_*hip|nccl|roctx)[A-Z]\w*|hsa_\w+|[A-Z]+(?:_[A-Z]+)+|Copy\w+To\w+|async-copy.*", name):
+    if _NOT_A_KERNEL.fullmatch(name):
         return []
     observation = row.fill(summary(name), skip=["Name"])
     observation.promote("time", "AverageNs")

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from silcorr.correlate.errors import NotFoundError
 from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats._numbers import number
 from silcorr.ingest.formats._protocol import Observation
 
 ELAPSED = "seconds time elapsed"
 METRICS = ("time", "cycles", "instructions", "ipc", "energy")
 SELECT = {"pmu": "busiest"}
 _PART_OF_CYCLES = re.compile(r"(?:\w+/)?(?:cpu-)?cycles[:/][a-zA-Z]+/?")
+INTERVAL = r"[0-9]{1,12}\.[0-9]{9}"
 AGGREGATE = r"[SN][0-9]+(?:-[A-Z][A-Z0-9]*)*"  # a socket, a die, a core or a node, followed by its number of CPUs
 
 
@@ -41,6 +43,10 @@ class Counts:
     def repeats(self, count: Count) -> bool:
         """Whether this event was counted at this place already."""
         return count.place[0] == self._interval and (count.event, count.place[1]) in self._seen
+
+    def restarts(self, count: Count) -> bool:
+        """Whether this count's interval is earlier than the last, as where another run was appended."""
+        return number(count.place[0]) < number(self._interval)
 
     def add(self, count: Count) -> None:
         """Add a line. An event that is in several groups counts once."""

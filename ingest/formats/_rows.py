@@ -5,6 +5,8 @@ import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
 
 import regex
 
@@ -17,6 +19,7 @@ from silcorr.ingest.tables.table import column_names
 _DECIMAL_COMMA = re.compile(
     r'(?:[,;]"|;)(?:[0-9.]{1,20},(?:[0-9]{1,2}|[0-9]{4,20})|[0-9]{1,3}(?:\.[0-9]{3}){2})(?:"[,;\n]|[;\n])'
 )
+_SAMPLED_ROWS = 200
 _UNIT = re.compile(r"[(\[]([^()\[\]]{1,12})[)\]]$")
 
 
@@ -63,22 +66,28 @@ def unit_of(column: str) -> str:
 
 def read_rows(file: ToolFile, *headers: str, optional: str | None = None) -> Iterator[Row]:
     """The rows below each line that matches one of the `headers`. A row may stop at the column `optional`."""
-    head = file.head[: 2**16]
-    by_spreadsheet = re.search(r";[0-9]+,[0-9]+;", head) and not re.search(r";[0-9]+\.[0-9]+;", head)
-    decimal = file.options.decimal or ("comma" if by_spreadsheet or _DECIMAL_COMMA.search(head) else "point")
     columns: list[str] = []
-    separator, needed = ",", 0
+    separator, needed, decimal = ",", 0, file.options.decimal or ""
     patterns = [regex.compile(pattern) for pattern in headers]
     for line, text in file.lines():
         if any(pattern.search(text) for pattern in patterns):
             separator = max(",;\t", key=text.count)
             columns = column_names(str(file.path), _split(text.rstrip(separator + " "), separator))
             needed = columns.index(optional) if optional in columns else len(columns)
+            decimal = decimal or _decimal_mark(file, line)
         elif columns and text.strip(separator + " "):
             cells = _split(text, separator)
             whole = len(cells) >= needed and text.count('"') % 2 == 0
             if whole or len(cells) > 2 or line == file.open_line:  # else it is the tool's or the program's chatter
                 yield Row(line, columns, dict(zip(columns, cells, strict=False)), decimal, whole)
+
+
+def _decimal_mark(file: ToolFile, header_line: int) -> Literal["point", "comma"]:
+    """As the first rows show it. The program's output above them may have another, and the header may be very wide."""
+    below = (text for line, text in file.lines() if line > header_line and text.count('"') % 2 == 0)
+    rows = "".join(f"{text}\n" for text in islice(below, _SAMPLED_ROWS))
+    by_spreadsheet = re.search(r";[0-9]+,[0-9]+;", rows) and not re.search(r";[0-9]+\.[0-9]+;", rows)
+    return "comma" if by_spreadsheet or _DECIMAL_COMMA.search(rows) else "point"
 
 
 def _split(text: str, separator: str) -> list[str]:

@@ -81,12 +81,20 @@ class _Log:
 def _read(file: ToolFile) -> Iterator[Observation]:
     log = _Log()
     for kind, line, match in file.scan(**_PATTERNS):
+        if kind == "clock" and not math.isnan(log.clock) and (log.kernel or log.waiting):  # another run was appended
+            yield from _ending(log, file)
+            log = _Log(announces_exit=log.announces_exit)
         if kind != "kernel":
             log.note(kind, line, match)
             continue
         if log.kernel:
             yield log.finish(log.kernel)
         log.begin(match[1])
+    yield from _ending(log, file)
+
+
+def _ending(log: _Log, file: ToolFile) -> Iterator[Observation]:
+    """A run's last kernel, and those that it never finished."""
     unfinished = [launch(name, *shape) for name, shapes in log.waiting.items() for shape in shapes]
     if log.kernel:
         # A log without the clock line is an extract, which need not reach the end of a block.

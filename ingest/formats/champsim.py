@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats._file import Event, ToolFile
 from silcorr.ingest.formats._numbers import number
 from silcorr.ingest.formats._protocol import Format, Observation
 
+_BANNER = r"^\*\*\* ChampSim Multicore Out-of-Order Simulator"
 _PATTERNS = {
+    "banner": _BANNER,
     "trace": r"CPU ([0-9]+) runs (.*)",
     "finished": r"(?:Finished|Simulation finished) CPU ([0-9]+) instructions: ([0-9]+) cycles: ([0-9]+) ",
     "completed": r"ChampSim completed all CPUs",
@@ -21,12 +23,23 @@ _PATTERNS = {
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:
+    events: list[Event] = []
+    for event in file.scan(**_PATTERNS):
+        if event[0] == "banner" and events:
+            yield from _run(events)
+            events = []
+        events.append(event)
+    yield from _run(events)
+
+
+def _run(events: Iterable[Event]) -> Iterator[Observation]:
+    """The cores of one start of the simulator."""
     cores: defaultdict[str, Observation] = defaultdict(Observation)
     finished: dict[str, tuple[float, float, int]] = {}
     reported: list[str] = []
     printed: Counter[str] = Counter()
     complete = in_region = False
-    for kind, line, match in file.scan(**_PATTERNS):
+    for kind, line, match in events:
         if kind == "trace":
             cores[match[1]].workload = match[2].strip().strip('"').rsplit("/", 1)[-1]
         elif kind == "finished":
@@ -66,7 +79,7 @@ def _finish(core: Observation, index: str, finished: tuple[float, float, int] | 
 FORMAT = Format(
     name="champsim",
     description="ChampSim output",
-    signature=(r"^\*\*\* ChampSim Multicore Out-of-Order Simulator", r"^ChampSim completed all CPUs"),
+    signature=(_BANNER, r"^ChampSim completed all CPUs"),
     read=_read,
     metrics=("cycles", "instructions", "ipc"),
     select={"core": "pooled"},

@@ -31,6 +31,7 @@ def _read(file: ToolFile) -> Iterator[Observation]:
 
 
 def _begin(labels: _Rows) -> Observation:
+    labels = [label for label in labels if label[2].lower() not in ("value", "count")]  # a header that a user added
     return Observation(labels[0][2] if labels else None, variant={name: value for _, name, value in labels[1:]})
 
 

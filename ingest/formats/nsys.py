@@ -9,7 +9,12 @@ from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import Row, header, read_rows, unit_of
 
 _UNIT = r" ?\([a-zµμ]+\)"
-_SUMMARY = header(rf"Total Time(?:{_UNIT})?", "(?:Instances|Kern Inst)", "(?:Kernel )?(?:Name|Operation)")
+_SUMMARY = header(
+    rf"Total Time(?:{_UNIT})?",
+    "(?:Instances|Kern Inst)",
+    r"(?:Time ?\(%\)|NVTX Inst)",
+    "(?:Kernel )?(?:Name|Operation)",
+)
 _TRACE = header("CorrId", f"Duration{_UNIT}", "GrdX")
 # Other reports, such as of the host's calls, may share the output. Their headers end the rows that are wanted.
 _OTHER_REPORT = rf'^"?(?:Time ?\(%\)|Total \(\w+\)|Start{_UNIT})"?[,;\t]'

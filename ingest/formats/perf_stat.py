@@ -13,7 +13,7 @@ _HEADING = r"^ *Performance counter stats for (?:'(.*)'|.*?)(?: \([0-9]+ runs\))
 _INTERVALS = r"^# +time +.{0,40}counts +(?:unit +)?events"
 _NUMBER = r"[0-9](?:[0-9.,'\u00a0\u202f\u2019]| (?=[0-9]{3}\b)){0,40}"
 _COUNT = re.compile(
-    rf"\s*(?:(?P<interval>[0-9]+\.[0-9]{{9}}) +)?(?:(?P<cpu>CPU[0-9]+|{_perf.AGGREGATE} +[0-9]+|\S+-[0-9]+) +)?"
+    rf"\s*(?:(?P<interval>{_perf.INTERVAL}) +)?(?:(?P<cpu>CPU[0-9]+|{_perf.AGGREGATE} +[0-9]+|\S+-[0-9]+) +)?"
     rf"(?P<value>{_NUMBER}|<not \w+>) +(?:(?P<unit>[mn]?s(?:ec)?|Joules|[KMG]?i?B|Bytes) +)?(?P<event>[A-Za-z]\S*)"
     r"(?: \((?P<old_unit>msec)\))?"
 )
@@ -22,6 +22,7 @@ _RUNNING = re.compile(r"[(\[] ?([0-9]{1,3}[.,][0-9]+)%[)\]]\s*$")
 _KILLED = re.compile(
     r"\S+: (Segmentation fault|Killed|Aborted|Terminated|Bus error|Illegal instruction|Floating point)"
 )
+_NO_COMMAND = re.compile(r"system wide|CPU\(s\) [-,0-9]+")
 _MAX_LINE = 1_000
 
 
@@ -29,7 +30,7 @@ class _Block:
     """One heading and the lines below it."""
 
     def __init__(self, command: str | None, problem: str | None, *, in_intervals: bool) -> None:
-        self.counts = Counts(None if command == "system wide" else command)
+        self.counts = Counts(None if _NO_COMMAND.fullmatch(command or "") else command)
         self.problem = problem
         self.in_intervals = in_intervals
         self.lines: list[tuple[int, re.Match[str], str]] = []
@@ -46,7 +47,7 @@ class _Block:
 
     def finish(self, file: ToolFile) -> Observation:
         """``162.032`` has two readings, so counts are converted once the block's decimal mark is known."""
-        commas = any(re.search(r",[0-9]{2}$|\.[0-9]{3}\.", m["value"]) for _, m, _ in self.lines)
+        commas = any(re.search(r",[0-9]{2}$|\.[0-9]{3}\b", m["value"]) for _, m, _ in self.lines)
         decimal = file.options.decimal or self.decimal or ("comma" if commas else "point")
         for line, match, running in self.lines:
             place = match["interval"] or "", match["cpu"] or ""
@@ -67,16 +68,24 @@ class _Block:
         return run if _perf.ELAPSED in run.values or (self.in_intervals and self.lines) else run.fail()
 
 
+def _restarts(block: _Block | None, text: str) -> bool:
+    """Whether the intervals' clock goes back at this line, as it does where another run was appended."""
+    stamp = re.match(rf"\s*({_perf.INTERVAL}) ", text)
+    if not (stamp and block and block.in_intervals and block.lines):
+        return False
+    return float(stamp[1]) < float(block.lines[-1][1]["interval"])
+
+
 def _read(file: ToolFile) -> Iterator[Observation]:
     block: _Block | None = None
     problem = None
     for line, text in file.lines():
         heading = re.match(_HEADING, text)
-        if heading or (re.match(_INTERVALS, text) and not (block and block.in_intervals)):
+        if heading or (re.match(_INTERVALS, text) and not (block and block.in_intervals)) or _restarts(block, text):
             if block:
                 yield block.finish(file)
             block, problem = _Block(heading[1] if heading else None, problem, in_intervals=not heading), None
-        elif killed := _KILLED.match(text):
+        if killed := _KILLED.match(text):
             problem = killed[1]
         elif block and len(text) < _MAX_LINE:
             block.note(line, text)

@@ -10,10 +10,11 @@ from silcorr.ingest.formats._perf import Count, Counts
 from silcorr.ingest.formats._protocol import Format, Observation
 
 # A decimal comma may be the separator too, and an event may hold commas, so fields are told by their shape.
-_S = r"[,;:|\t ]"
+_SEPARATORS = ",;:|\t "
+_S = f"[{_SEPARATORS}]"
 _VALUE = r"[0-9]{1,30}(?:[.,][0-9]{1,12})?"
 _LEAD = (
-    rf"^ {{0,20}}(?:(?P<interval>[0-9]{{1,12}}\.[0-9]{{9}}|summary){_S})?"
+    rf"^ {{0,20}}(?:(?P<interval>{_perf.INTERVAL}|summary){_S})?"
     rf"(?:(?P<cpu>CPU[0-9]+|{_perf.AGGREGATE}{_S}[0-9]+|[^,;\s]{{1,30}}-[0-9]+){_S})?"
     rf"(?P<value>{_VALUE}|<not \w+>)(?P<s>{_S})(?P<unit>[A-Za-z]{{0,10}})(?P=s)"
 )
@@ -21,10 +22,11 @@ _TAIL = rf"(?P=s)(?:{_VALUE}%(?P=s))?[0-9]{{1,20}}(?P=s)(?P<running>[0-9]{{1,3}}
 _CSV = re.compile(rf"{_LEAD}(?P<event>[A-Za-z].{{0,300}}?){_TAIL}")
 # A table's row may have the same shape, so a line is recognised by a well-known event or by its empty unit.
 _RUN_TIME = rf"{_S}(?:{_VALUE}%{_S})?[0-9]+{_S}"
+_UNIT_FIELD = "|".join(f"[{separator}](?:msec|ns)?[{separator}]" for separator in _SEPARATORS)
 _SIGNATURES = (
     r'"counter-value" ?: ?"',
     *(
-        rf"{event}(?<=[0-9>]{_S}(?:msec|ns)?{_S}(?:\w+/|cpu-)?{event})[:/\w]{{0,8}}{_RUN_TIME}[0-9]+[.,][0-9]{{2}}\b"
+        rf"{event}(?<=[0-9>](?:{_UNIT_FIELD})(?:\w+/|cpu-)?{event})[:/\w]{{0,8}}{_RUN_TIME}[0-9]+[.,][0-9]{{2}}\b"
         for event in ("task-clock", "cpu-clock", "cycles", "instructions", "duration_time")
     ),
     rf"^[0-9]+{_S}{_S}[A-Za-z][-\w./:]{{2,80}}{_RUN_TIME}100[.,]00{_S}",
@@ -39,8 +41,10 @@ def _read(file: ToolFile) -> Iterator[Observation]:
     count = None
     for line, text in file.lines():
         count = _from_json(text, line) if text.lstrip().startswith("{") else _from_csv(text, line)
-        # A file has no mark between appended runs but the return of its first event.
-        again = count and counts.repeats(count) and count.event == next(iter(counts.totals))
+        # A file has no mark between appended runs but the return of its first event or interval.
+        again = count and (
+            counts.restarts(count) or (counts.repeats(count) and count.event == next(iter(counts.totals)))
+        )
         if counts.totals and (again or text.startswith("# started on")):
             yield counts.observation(file)
             counts = Counts()

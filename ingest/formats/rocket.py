@@ -10,7 +10,7 @@ from silcorr.ingest.formats._protocol import Format, Observation
 _VERDICT = r"\*\*\* (?:PASSED \*\*\* Completed after +[0-9]|FAILED \*\*\*.{0,200}(?:after +[0-9]|\(tohost = [0-9]))"
 _TRACE = r"C0: +([0-9]+) \[[01]\] pc="
 _PATTERNS = {
-    "counter": r"m(cycle|instret|hpmcounter[0-9]+) *= *([0-9]+) *$",
+    "counter": r"m(?<!\wm)(cycle|instret|hpmcounter[0-9]+) *= *([0-9]+) *$",
     "passed": r"\*\*\* PASSED \*\*\*(?: Completed after +([0-9]+) (?:simulation )?cycles)?",
     "failed": r"\*\*\* FAILED \*\*\*(?:.{0,200}? after +([0-9]+) (?:simulation )?cycles)?",
 }

@@ -1,17 +1,20 @@
 """SCALE-Sim's ``COMPUTE_REPORT.csv``."""
 
+import re
 from collections.abc import Iterator
 
 from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import header, read_rows
 
-_HEADER = header("LayerID", "Total Cycles")
+_HEADER = header("LayerID", "Total Cycles", "Stall Cycles")
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:
     for row in read_rows(file, _HEADER):
-        layer = row.fill(Observation(key={"layer": row.text("LayerID")}), skip=["LayerID"])
+        # Columns that a user added when joining reports, such as the network, keep equal layers apart.
+        added = {name: cell for name, cell in row.cells.items() if not re.search("^LayerID$|Cycles|%", name)}
+        layer = row.fill(Observation(key={"layer": row.text("LayerID")}, variant=added), skip=["LayerID", *added])
         layer.add("cycles", row.number("Total Cycles"), line=row.line)
         yield layer
 

@@ -46,7 +46,7 @@ def _finish(summary: Observation, file: ToolFile) -> Observation:
 FORMAT = Format(
     name="timeloop",
     description="Timeloop *.stats.txt",
-    signature=(r"^Buffer and Arithmetic Levels *\n+-----", r"^Summary Stats *\n+-----"),
+    signature=(r"^Buffer and Arithmetic Levels *\n+-----", r"^Summary Stats *\n+-+\s+(?:GFLOPs.*\s+)?Utilization:"),
     read=_read,
     metrics=("cycles", "energy"),
 )

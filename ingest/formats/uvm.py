@@ -27,7 +27,7 @@ class _Run:
 
     def __init__(self, name: str | None = None) -> None:
         self.test = Observation(name)
-        self.summarised = self.finishing = self.erred = False
+        self.summarised = self.finishing = self.erred = self.rounded = False
 
     def note(self, kind: str, line: int, match: re.Match[str]) -> None:
         if kind == "summary":
@@ -41,6 +41,7 @@ class _Run:
             self.finishing = True
         elif kind != "stamp" or self.finishing or self.summarised:  # Questa also stamps its warnings
             self.test.add("time", number(match[1]), match[2].lower(), line)
+            self.rounded |= kind == "verilator"
 
     def judged(self, file: ToolFile) -> Observation:
         test = self.test
@@ -53,6 +54,8 @@ class _Run:
             test.fail()
         if "time" not in test.values and not test.problem:
             file.warn("the simulator's finishing time, with its unit, is not in the log.")
+        if self.rounded:
+            file.warn("Verilator rounds its finishing time to a whole unit, so that 1.4 us reads 1 us.")
         test.add("time", float("nan"))
         return test
 

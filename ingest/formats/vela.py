@@ -8,7 +8,7 @@ from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.formats._rows import Row, header, read_rows
 
 _HEADERS = header("accelerator_configuration", "experiment", "network"), header("NNG Operator", "Op Cycles")
-_TARGET = ("accelerator_configuration", "system_config", "memory_mode")
+_SETUP = ("accelerator_configuration", "system_config", "memory_mode", "experiment")
 _UNITS = {"inference_time": "s", "_clock": "Hz", "_memory_used": "KiB", "_bytes": "B"}
 
 
@@ -18,7 +18,7 @@ def _read(file: ToolFile) -> Iterator[Observation]:
 
 
 def _network(row: Row) -> Observation:
-    network = Observation(row.text("network"), variant={name: row.cells[name] for name in _TARGET if row.text(name)})
+    network = Observation(row.text("network"), variant={name: row.cells[name] for name in _SETUP if row.text(name)})
     for column in row.cells:
         for ending in filter(column.endswith, _UNITS):
             network.add(column, row.number(column), _UNITS[ending], row.line)

@@ -97,7 +97,12 @@ def _of_rob(perf: Observation, counter: str) -> str | None:
 FORMAT = Format(
     name="xiangshan",
     description="XiangShan emu and simv output",
-    signature=(_COUNTS, r"^\[PERF ?\]\[time= *[0-9]", r"^Using simulated [0-9]+MB RAM", r"^The image is \S+$"),
+    signature=(
+        _COUNTS,
+        r"^\[PERF ?\]\[time= *[0-9]",
+        r"^Using simulated [0-9]+MB RAM",
+        r"^(?:[Ee]mu|simv) compiled at",
+    ),
     read=_read,
     metrics=("cycles", "instructions", "ipc"),
     select={"core": "first", "limit": "fail"},

@@ -130,3 +130,23 @@ def test_champsim_gives_each_core_its_region_of_interest():
 
 def test_champsim_falls_back_on_the_finishing_lines_of_a_fork():
     assert read_edited("champsim.log", "Region of Interest", "Own").values("cycles") == [3000, 800]
+
+
+def test_champsim_keeps_appended_runs_apart():
+    second = text_of("champsim.log").replace(".xz", ".gz").replace("cycles: 800", "cycles: 900")
+    reading = read_text(text_of("champsim.log") + second)
+    assert reading.labels == ["chase.xz", "stream.xz", "chase.gz", "stream.gz"]
+    assert reading.values("cycles") == [3000, 800, 3000, 900]
+
+
+def test_accelsim_reads_each_appended_run_at_its_own_clock_and_from_zero():
+    reading = read_text(text_of("accelsim.log") + text_of("accelsim.log").replace("freqs: 125", "freqs: 250"))
+    assert reading.values("time") == pytest.approx([4e-6, 2e-6, 3.2e-6, 2e-6, 1e-6, 1.6e-6])
+    assert reading.values("warp_instructions") == [2048, 1024, 2048] * 2
+
+
+def test_joined_reports_are_not_repeats():
+    reading = read_text("array,LayerID,Total Cycles,Stall Cycles\n16,0,900,0\n32,0,300,0\n")
+    assert (reading.run.info.key, reading.values("cycles")) == (["workload", "layer", "array"], [900, 300])
+    header, row = text_of("vela.csv").splitlines()
+    assert len(read_text(f"{header}\n{row}\nother{row}\n").labels) == 2

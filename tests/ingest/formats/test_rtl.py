@@ -26,6 +26,10 @@ def test_rocket_counters_without_a_trace_need_no_verdict():
     assert "instruction-set simulator" in reading.warnings
 
 
+def test_rocket_takes_no_other_name_for_mcycle():
+    assert read_edited("rocket.out", "mcycle", "numcycle = 7\nmcycle").values("cycles") == [6000]
+
+
 def test_rocket_s_verdict_covers_every_set_of_counters_before_it():
     counters = "mcycle = 100\nminstret = 50\n"
     reading = read_text(f"{counters * 2}*** FAILED *** (tohost = 3)\n{counters}{PASSED}\n")
@@ -124,6 +128,7 @@ def test_ibex_reads_appended_runs_and_their_labels():
     assert read_text(twice, select="run=last").values("cycles") == [6000]
     labelled = "".join(f"Core,small\nSize,{size}\n{text_of('ibex.csv')},\n" for size in (4, 8))
     assert read_text(labelled).labels == ["workload=small, Size=4", "workload=small, Size=8"]
+    assert read_text("Counter,Value\n" + text_of("ibex.csv")).labels == read_text(twice).labels
 
 
 @pytest.mark.parametrize(
@@ -132,7 +137,6 @@ def test_ibex_reads_appended_runs_and_their_labels():
         "Simulation complete via $finish(1) at time 1250 NS + 48",
         "$finish at simulation time 1250000\nTime: 1250000 ps\nCPU Time: 0.4 seconds;",
         "$finish called at time : 1250 ns : File x.svh",
-        "- Verilator: $finish at 1.25us; walltime 0.1 s",
         "# KERNEL: Time: 1250 ns,  Iteration: 3",
         "# ** Note: $finish\n#    Time: 1250 ns  Iteration: 54",
     ],
@@ -140,6 +144,12 @@ def test_ibex_reads_appended_runs_and_their_labels():
 def test_uvm_reads_each_simulator_s_finishing_time(ending):
     reading = read_text(text_of("uvm.log").partition("# ** Note")[0] + ending + "\n")
     assert (reading.labels, reading.values("time")) == (["burst_test"], [pytest.approx(1.25e-6)])
+
+
+def test_uvm_says_that_verilator_s_time_is_rounded():
+    reading = read_text(text_of("uvm.log").partition("# ** Note")[0] + "- Verilator: $finish at 1us; walltime 0.1 s\n")
+    assert reading.values("time") == [1e-6]
+    assert "Verilator rounds" in reading.warnings
 
 
 def test_uvm_fails_a_test_that_died_before_the_next_began():

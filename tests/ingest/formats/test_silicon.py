@@ -25,6 +25,11 @@ def test_ncu_raw_page_takes_units_from_its_second_row_and_the_decimal_mark_from_
     assert read_fixture("ncu.raw.csv", decimal="point").statuses("time") == ["missing"]
 
 
+def test_the_decimal_mark_is_that_of_the_rows_however_much_stands_above_them():
+    assert read_text("a line of output\n" * 5000 + text_of("ncu.raw.csv")).values("cycles") == [6250]
+    assert read_text("sums;1,5;2,5;\n" + text_of("ncu.csv")).values("cycles") == [3125, 6250, 5000]
+
+
 def test_a_tool_s_csv_may_have_been_saved_from_a_spreadsheet():
     saved = "Name;Duration (ns);GrdX;CorrId;Bytes (MB);Strm\nfill;700;1;11;2,000;7\n"
     assert (read_text(saved).values("time"), read_text(saved).values("Bytes (MB)")) == ([7e-7], [2e6])
@@ -63,6 +68,17 @@ def test_rocprofv3_counts_launches_in_the_order_of_dispatch_and_adds_up_instance
     assert (newer.run.info.format, newer.values("time")) == ("rocprofv3", [4e-9])
 
 
+def test_rocprof_s_statistics_keep_kernels_that_are_named_like_calls():
+    kernels = ["MATRIX_MUL", "CopyRowToColumn", "ncclDevKernel_Generic"]
+    others = ["hipMemcpy", "CopyHostToDevice", "MEMORY_COPY_HOST_TO_DEVICE", "HIP_API", "ncclAllReduce"]
+    rows = "".join(f"{name},2,8,4,10\n" for name in kernels + others)
+    assert read_text("Name,Calls,TotalDurationNs,AverageNs,Percentage\n" + rows).column("kernel", "time") == kernels
+
+
+def test_perf_takes_no_list_of_cpus_for_a_workload():
+    assert "CPU" not in read_edited("perf_stat.txt", "./sort 1000", "CPU(s) 0-3").labels[0]
+
+
 def test_perf_takes_the_decimal_mark_from_the_block_and_one_kind_of_core():
     reading = read_fixture("perf_stat.txt")
     assert reading.labels == ["./sort 1000"]
@@ -72,6 +88,11 @@ def test_perf_takes_the_decimal_mark_from_the_block_and_one_kind_of_core():
     assert read_fixture("perf_stat.txt", select="pmu=cpu_atom").values("cycles") == [9e8]
     for space in ("\u202f", "\u00a0", " ", "'"):
         assert read_edited("perf_stat.txt", "1.000.000.000", f"1{space}000{space}000").values("cycles") == [1e6]
+
+
+def test_perf_s_intervals_have_no_elapsed_line_but_never_print_three_decimals():
+    text = "#  time  counts unit events\n  1.000100000  162.032  page-faults\n"
+    assert read_text(text).values("page-faults") == [162032]
 
 
 def test_perf_does_not_pass_user_cycles_for_cycles():
@@ -109,6 +130,8 @@ def test_perf_csv_tells_a_decimal_comma_from_the_separator():
 def test_perf_s_own_output_adds_up_over_intervals(name, faults, time):
     reading = read_fixture(name)
     assert (reading.values("page-faults"), reading.values("time")) == ([faults], [pytest.approx(time)])
+    appended = text_of(name) + "".join(line for line in text_of(name).splitlines(True) if "started on" not in line)
+    assert read_text(appended).values("page-faults") == [faults, faults]
 
 
 @pytest.mark.parametrize(
