@@ -21,6 +21,7 @@ from silcorr.ingest.options import IngestOptions
 
 SEARCHED_BLOCKS = 64  # of a log, for a signature that stands below other output
 _TABLE_HEAD = 2**16  # characters searched in a file that is named like a table
+_HEADER = 2**10  # and there for a header in another letter case
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".ini", ".dot")
 
 Label = str | tuple[str, str, str | None]
@@ -109,6 +110,7 @@ def _scan(scanned: Scanned, formats: list[Format], options: IngestOptions) -> Sc
         scanned.error = error
         return scanned
     if format is None:
+        scanned.warnings = file.warnings
         return scanned
     scanned.format, scanned.file = format.name, fingerprint(found.path)
     defaults = DEFAULTS | dict(format.select)
@@ -136,16 +138,24 @@ def _recognise(file: ToolFile, formats: list[Format]) -> Format | None:
     is_log = suffix(file.path) not in _TABLE_SUFFIXES and file.head.count("\0", 0, 2**12) < 16
     blocks = (block for _, block in islice(file.blocks(), SEARCHED_BLOCKS)) if is_log else [file.head[:_TABLE_HEAD]]
     for block in blocks:
-        for format in formats:
-            patterns = [format.signature] if isinstance(format.signature, str) else format.signature
-            if any(_signature(pattern).search(block) for pattern in patterns):
-                return format
+        if format := _signed(block, formats):
+            return format
+    if not is_log and (alike := _signed(file.head[:_HEADER], formats, regex.IGNORECASE)):
+        file.warn(f"this is not read as {alike.name}, since its header is in another letter case than that tool's.")
+    return None
+
+
+def _signed(text: str, formats: list[Format], flags: int = 0) -> Format | None:
+    for format in formats:
+        patterns = [format.signature] if isinstance(format.signature, str) else format.signature
+        if any(_signature(pattern, flags).search(text) for pattern in patterns):
+            return format
     return None
 
 
 @cache
-def _signature(pattern: str) -> regex.Pattern[str]:
-    return regex.compile(pattern, regex.MULTILINE)
+def _signature(pattern: str, flags: int) -> regex.Pattern[str]:
+    return regex.compile(pattern, regex.MULTILINE | flags)
 
 
 def _split(option: str) -> tuple[str, str, str]:

@@ -1,5 +1,6 @@
 """Reads the files that are in tools' formats, in parallel where that pays, and settles what becomes of each."""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -39,9 +40,12 @@ def read_tools(
         elif file.format:
             tally.skip(file.found.path, f"as {file.format} with no results to give.")
         elif options.format or (read and not file.found.named):
-            tally.skip(file.found.path, f"as not in the format {options.format or 'of a known tool'}.")
+            unknown = f"as not in the format {options.format or 'of a known tool'}."
+            tally.skip(file.found.path, f"since it cannot be read: {file.error}" if file.error else unknown)
         else:
             left.append(file.found)
+        for warning in file.warnings:
+            tally.note(file.found.path, warning)
     if not read:
         return None, left
     _check_options(options, tally)
@@ -66,7 +70,7 @@ def _with_crashes(scanned: list[Scanned], options: IngestOptions) -> list[Scanne
     formats = {file.found.path.name: file.format for file in scanned if file.heads and file.format}
     settled = []
     for file in scanned:
-        name = None if file.format or file.error else formats.get(file.found.path.name)
+        name = None if file.format or not os.access(file.found.path, os.R_OK) else formats.get(file.found.path.name)
         settled.append(file.failed(FORMATS.get(name), "the file is empty or cut off", options.metric) if name else file)
     return settled
 
@@ -76,8 +80,6 @@ def _count(file: Scanned, tally: Tally) -> None:
     tally.formats.add(str(file.format))
     if any(head.status == "failed" for head in file.heads):
         tally.failed.append(str(file.found.path))
-    for warning in file.warnings:
-        tally.note(file.found.path, warning)
 
 
 def _check_options(options: IngestOptions, tally: Tally) -> None:

@@ -1,13 +1,17 @@
 """Results trees: which files are read, and what their workloads are called."""
 
+import gzip
 from pathlib import Path
 
 import pytest
 
 from silcorr.correlate.errors import InputError, NotFoundError
 from silcorr.ingest import pipeline, text
+from silcorr.ingest.files import Found
 from silcorr.ingest.formats import FORMATS, Format, Observation
 from silcorr.ingest.naming import names_from_paths
+from silcorr.ingest.options import IngestOptions
+from silcorr.ingest.scanning import scan_files
 from tests.ingest.tool_files import read, read_fixture, read_text, text_of
 
 CYCLES = r"took (?P<cycles>\d+) cycles"
@@ -126,6 +130,35 @@ def test_a_file_in_no_known_format_gets_the_formats_named(write, content, given)
     write("odd/file.log", content)
     with pytest.raises(InputError, match=r"the known formats are gem5, accelsim, .*perf_stat_csv"):
         read(given)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Name,Instances,Total Time,Average\nalu,4,2.0,0.5\n",
+        "Network,LayerID,Total Cycles\nresnet,0,100\n",
+        "Summary Stats\n-------------\ntests: 5\n",
+        "The image is loaded\n",
+        "core 0: cycles 1200 0.85\n",
+    ],
+)
+def test_no_tool_claims_an_ordinary_table_or_log(write, content):
+    assert scan_files(IngestOptions(), [Found(Path(write("own", content)), named=True)])[0].format is None
+
+
+def test_a_tool_s_header_in_another_letter_case_is_pointed_out(write):
+    reading = read(write("ops.csv", "op code,op type,cycles\nmatmul,device,5\nadd,device,6\n"))
+    assert "not read as tenstorrent, since its header is in another letter case" in reading.warnings
+
+
+def test_a_cut_off_archive_in_a_tree_is_a_failure_or_is_skipped_as_damaged(write):
+    packed = gzip.compress(text_of("gem5.txt").encode())
+    write("runs/fft/stats.txt.gz", packed)
+    write("runs/lu/stats.txt.gz", packed[:-20])
+    write("runs/lu/other.gz", packed[:-20])
+    reading = read("runs")
+    assert (reading.labels, reading.statuses("time")) == (["fft", "lu"], ["unknown", "failed"])
+    assert "other.gz: the gzip data is cut off" in reading.warnings
 
 
 def test_a_signature_is_found_below_other_output(monkeypatch):
