@@ -23,7 +23,7 @@ class Piece(NamedTuple):
 def execute(pieces: Iterable[Piece], a: NDArray[Any], b: NDArray[Any], kernel: Kernel | None) -> NDArray[Any]:
     """The product of `a` and `b`. Of the pieces that share an output, the one that starts at k = 0 must come first."""
     product = np.empty((a.shape[0], b.shape[1]), dtype=np.result_type(a, b))
-    for start, size, padded, variant in pieces:
+    for number, (start, size, padded, variant) in enumerate(pieces):
         m, n, k = (slice(start[name], start[name] + size[name]) if name in size else slice(None) for name in "mnk")
         left, right, out = a[m, k], b[k, n], product[m, n]
         if padded != size:
@@ -32,10 +32,12 @@ def execute(pieces: Iterable[Piece], a: NDArray[Any], b: NDArray[Any], kernel: K
             np.matmul(left, right, out=out)
             continue
         part = (kernel(left, right, variant) if kernel else left @ right)[: out.shape[0], : out.shape[1]]
+        if number == 0 and part.dtype != product.dtype:  # a kernel may give int32 for int8, which must not wrap
+            product = np.empty_like(product, dtype=part.dtype)
         if k.start:
-            out += part
+            product[m, n] += part
         else:
-            out[...] = part
+            product[m, n] = part
     return product
 
 

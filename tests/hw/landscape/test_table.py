@@ -107,3 +107,10 @@ def test_a_file_saved_by_an_editor_is_read_and_a_missing_one_is_named(workspace,
     assert RoutingTable.load(write("saved.json", pretty.encode("utf-8-sig"))).lookup(n=2).time == 3
     with pytest.raises(InputError, match=r"absent\.json cannot be read"):
         RoutingTable.load("absent.json")
+
+
+def test_the_product_keeps_the_wider_dtype_that_a_kernel_gives(rugged):
+    table, _ = rugged
+    a, b = np.full((9, 12), 100, dtype=np.int8), np.full((12, 10), 100, dtype=np.int8)
+    product = table.lookup(m=9, n=10, k=12).execute(a, b, lambda a, b, _: a.astype(np.int32) @ b)
+    np.testing.assert_array_equal(product, np.full((9, 10), 120_000, dtype=np.int32), strict=True)
