@@ -36,6 +36,8 @@ class Overheads:
     fixed: Mapping[str, float] = field(default_factory=dict)
     """The sizes of the other dimensions."""
     dtype: Dtype | None = None
+    batch: float = 1
+    """The products in each call."""
 
     def copy(self, padded: Collection[int], mesh: Sequence[Any]) -> Any:
         """Seconds to read, or to write, the matrices whose shape changes when these axes are padded."""
@@ -60,7 +62,8 @@ class Overheads:
     def _bytes(self, mesh: Sequence[Any]) -> dict[str, Any]:
         assert self.dtype is not None
         sizes = {**self.fixed, **dict(zip(self.dimensions, mesh, strict=True))}
-        return matrix_bytes(sizes["m"], sizes["n"], sizes["k"], self.dtype)
+        matrices = matrix_bytes(sizes["m"], sizes["n"], sizes["k"], self.dtype)
+        return {sides: self.batch * size for sides, size in matrices.items()}
 
 
 def matrix_bytes(m: Any, n: Any, k: Any, dtype: Dtype) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from silcorr.correlate.errors import InputError, listed
 from silcorr.correlate.metrics import Metric, metric_name
 from silcorr.correlate.repeats import Reduced, pooled_noise, reduce_metric
 from silcorr.correlate.run import Run, RunInfo
+from silcorr.hw.models import columns
 
 DIMENSIONS = ("m", "n", "k")
 FLOP_RATE = "FLOP/s"
@@ -61,7 +62,8 @@ def read_rates(
     warnings = list(timing.warnings)
     is_timed = work is not None and timing.unit in OPERATION_RATES
     if work is None or not is_timed:
-        work = math.prod(axes.values(), start=np.ones(len(rows)))
+        factors = (np.where(sizes > 0, sizes, 1) for sizes in axes.values())  # an offset of 0 is no absence of work
+        work = math.prod(factors, start=np.ones(len(rows)))
         warnings.append(f"Run {run.name!r} gives no FLOPs, so work is taken as proportional to {' * '.join(axes)}.")
     if not timing.unit:
         warnings.append("Throughput has no unit. State one when ingesting, as in --metric throughput:TFLOP/s=COLUMN.")
@@ -117,6 +119,12 @@ def dimensions(run: Run, rows: Indices) -> dict[str, Floats]:
     return {name: numbers(run, name, rows) for name in DIMENSIONS}
 
 
+def batch_counts(run: Run, rows: Indices) -> Floats:
+    """How many products each of some workloads holds: as for the GEMM models, its `batch_count`, or one."""
+    stated = run.features([name for name in run.workloads if cells.find_name(name, ["batch_count"])])
+    return columns.numbers(stated, "batch_count", 1)[rows]
+
+
 def numbers(run: Run, feature: str, rows: Indices) -> Floats:
     """A feature that must be a number in each of some workloads."""
     text = run.workloads[cells.require_name("feature", feature, run.workloads)].array
@@ -136,7 +144,7 @@ def _work(run: Run, rows: Indices) -> Floats | None:
     if cells.find_name("flops", run.workloads):
         return numbers(run, "flops", rows)
     shape = dimensions(run, rows)
-    return 2 * shape["m"] * shape["n"] * shape["k"] if shape else None
+    return 2 * batch_counts(run, rows) * shape["m"] * shape["n"] * shape["k"] if shape else None
 
 
 def _disagreement(run: Run, rows: Indices, throughput: Floats) -> list[str]:

@@ -14,7 +14,7 @@ from silcorr.hw.landscape.overheads import Overheads, Prices
 from silcorr.hw.landscape.pictures import Cut, cuts
 from silcorr.hw.landscape.pricing import price_padding, price_plan
 from silcorr.hw.landscape.program import WHOLE, Choices, solve
-from silcorr.hw.landscape.rates import DIMENSIONS
+from silcorr.hw.landscape.rates import DIMENSIONS, batch_counts
 from silcorr.hw.landscape.sweep import Sweep, SweepOptions, read_sweep
 from silcorr.hw.landscape.table import TableFile
 from silcorr.hw.landscape.terrain import Grid, Surveyor, Terrain, describe_grid, roughness
@@ -135,7 +135,8 @@ def _overheads(sweep: Sweep, options: RouteOptions) -> tuple[Overheads, list[str
     if not sweep.is_timed or {*names, *sweep.fixed} != set(DIMENSIONS):
         raise InputError("Padding and accumulation can be priced only over m, n and k, with times or FLOP/s.")
     dtype, warnings = sweep.dtype(options.dtype)
-    return Overheads(options.prices, names, sweep.fixed, dtype), warnings
+    batch = batch_counts(sweep.run, sweep.rows[sweep.rows >= 0]).max()
+    return Overheads(options.prices, names, sweep.fixed, dtype, batch), warnings
 
 
 def _is_upper_bound(sweep: Sweep, prices: Prices) -> bool:

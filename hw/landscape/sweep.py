@@ -21,6 +21,7 @@ from silcorr.correlate.records import Record
 from silcorr.correlate.run import Run
 from silcorr.hw.devices.dtypes import Dtype, find_dtype
 from silcorr.hw.landscape import rates
+from silcorr.hw.models.columns import dtype_column
 
 Mask = NDArray[np.bool_]
 
@@ -92,8 +93,8 @@ class Sweep:
 
     def dtype(self, given: str | None) -> tuple[Dtype, list[str]]:
         """The number format: as given, else from a feature such as `dtype` or `gemm_dtype`, else assumed."""
-        names = [name for name in self.run.workloads if name.casefold().endswith("dtype")]
-        found = [] if given or not names else self.run.workloads[names[0]].take(self.rows[self.rows >= 0]).unique()
+        column = dtype_column(self.run.workloads)
+        found = self.run.workloads[column].take(self.rows[self.rows >= 0]).unique() if column else []
         if stated := given or (len(found) == 1 and pd.notna(found[0]) and found[0]):
             return find_dtype(stated), []
         return find_dtype(DEFAULT_DTYPE), [f"The number format is taken to be {DEFAULT_DTYPE}. State it with --dtype."]
@@ -145,7 +146,7 @@ def read_sweep(run: Run, options: SweepOptions) -> Sweep:
     if math.prod(grid) > MAX_CELLS:
         raise InputError(
             f"The grid of {', '.join(axes)} has {math.prod(grid):,} cells, and the limit is {MAX_CELLS:,}. "
-            "Select a regular part of the run with --where."
+            "Select a regular part of the run with --where. Of sizes that change together, give only one as --axis."
         )
     slots = np.ravel_multi_index((variant, *positions), grid)
     warnings += _check_other_features(run, rows, slots, [*axes, options.variant or ""])

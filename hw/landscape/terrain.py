@@ -74,6 +74,11 @@ class Grid(Record):
             found.append(f"The grid is uneven along {', '.join(uneven)}, so roughness there mixes steps of all sizes.")
         if self.holes:
             found.append(f"The grid has holes in {self.holes:,} of {self.cells:,} cells. No step is taken across one.")
+        if apart := [name for name, axis in self.axes.items() if axis.points > 1 and not axis.pairs]:
+            found.append(
+                f"No two shapes are neighbours along {', '.join(apart)}, so no cliff can show there. "
+                "Of sizes that change together, as in square matrices, give `landscape` only one as --axis."
+            )
         return found
 
 

@@ -119,3 +119,11 @@ def test_request_and_result_survive_json(workspace, tiles):
     routed = workspace._backend.send(Route.model_validate_json(request.model_dump_json()))
     assert Routed.model_validate_json(routed.model_dump_json()) == routed
     assert [(layer.label, layer.cliffs) for layer in routed.routing.cuts[0].layers] == [("before", []), ("after", [3])]
+
+
+def test_padding_is_priced_for_every_product_of_a_batch(workspace):
+    def gain(batch, bandwidth):
+        run = gemm_run("batched", grid(m=[1], n=[1, 2], k=[1], batch_count=[batch]), [9, 1])
+        return workspace.route(run, pad_bandwidth=bandwidth, dtype="bf16").gain
+
+    assert gain(1, 8) > gain(4, 32 / 2) == pytest.approx(gain(1, 8 / 2))

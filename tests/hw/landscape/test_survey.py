@@ -176,3 +176,25 @@ def test_a_long_axis_is_drawn_around_its_worst_cliff(workspace):
     landscape = workspace.landscape(with_throughput("long", np.where(np.arange(3000) == 2000, 1, 2)), output="a.html")
     [cut] = landscape.cuts
     assert (len(cut.sizes["n"]), cut.sizes["n"][cut.layers[0].cliffs[0]]) == (1000, 2001)
+
+
+def test_a_batch_counts_all_its_products(workspace):
+    run = gemm_run("batched", grid(m=[5], n=[1, 2], k=[3], Batch_Count=[8]), [1, 2])
+    assert workspace.landscape(run).mean_throughput == pytest.approx(8 * 2 * 5 * 3)
+
+
+def test_an_axis_that_is_no_size_may_start_at_zero(workspace):
+    run = make_run("offsets", {"offset": [0, 4, 8], "throughput": [9, 3, 6]}, key=["offset"], metrics=["throughput"])
+    landscape = workspace.landscape(run, axis="offset")
+    assert (landscape.mean_throughput, landscape.cliff_count) == (pytest.approx(6), 1)
+
+
+def test_a_sweep_of_squares_is_told_to_take_one_axis(workspace):
+    run = gemm_run("squares", pd.DataFrame(dict.fromkeys("mnk", range(1, 4))), [1, 80, 27])
+    assert "No two shapes are neighbours along m, n, k" in workspace.landscape(run).warnings[-1]
+    assert workspace.landscape(run, axis="m").cliffs[0].drop == pytest.approx(90)
+
+
+def test_the_feature_dtype_wins_over_others_like_it(workspace):
+    run = gemm_run("typed", grid(out_dtype=["fp32"], dtype=["bf16"], m=[1], n=[1, 2], k=[1]), [1, 2])
+    assert workspace.landscape(run, device="a100").ideal.peak == 312e12
