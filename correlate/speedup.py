@@ -13,6 +13,7 @@ from silcorr.correlate.records import Record, Result
 from silcorr.correlate.repeats import pooled_noise
 from silcorr.correlate.residuals import sample_with_outliers
 from silcorr.correlate.run import Run
+from silcorr.correlate.units import format_clock
 
 MAX_LISTED = 1_000
 _HIGHER_IS_BETTER = ("throughput", "ipc")
@@ -102,7 +103,7 @@ def speedup(runs: list[Run], options: SpeedupOptions) -> Speedup:
         missed=missed,
         wrong_choices=choices(largest(costs, min(wrong + missed, MAX_LISTED))),
         sample=choices(sample_with_outliers(np.abs(foreseen - gain))),
-    ).warned(old.warnings + new.warnings + lost)
+    ).warned(old.warnings + new.warnings + lost + _unlike_clocks(old, new))
 
 
 def _common(old: Pairs, new: Pairs, options: SpeedupOptions) -> tuple[Indices, Indices]:
@@ -117,6 +118,17 @@ def _common(old: Pairs, new: Pairs, options: SpeedupOptions) -> tuple[Indices, I
     if not len(before):
         raise IncomparableError("No workload has a prediction and a measurement in both revisions.")
     return usable[0][before], usable[1][after]
+
+
+def _unlike_clocks(old: Pairs, new: Pairs) -> list[str]:
+    """Fewer cycles at a slower clock may be the worse design."""
+    before, after = (pairs.reference.run.info.clock_hz or pairs.model.run.info.clock_hz for pairs in (old, new))
+    if old.metric not in ("cycles", "ipc") or not before or not after or before == after:
+        return []
+    return [
+        f"The revisions run at {format_clock(before)} and {format_clock(after)}, which a speed-up in {old.metric} "
+        "leaves out. Add --metric time to count it."
+    ]
 
 
 def _standard_errors(pairs: Pairs) -> Floats:

@@ -65,7 +65,7 @@ def split(runs: list[Run], matching: Matching) -> Split:
             f"Where {silicon.name!r} states no achieved clock, it is taken to have run at the planned one. "
             "State it when ingesting, with --clock or --condition clock_mhz=COLUMN."
         )
-    if left_out := len(silicon.workloads) - len(ids):
+    if left_out := np.count_nonzero(alignment.rows(2) >= 0) - len(ids):
         warnings.append(f"{left_out:,} workloads of {silicon.name!r} failed or have no prediction, and are left out.")
     at_planned = reduce_groups(groups, timings.at_planned, alignment.count).values[ids]
     warnings += audit.check_values(metric, predicted[ids], observed.values[ids])

@@ -138,3 +138,14 @@ def test_the_page(cli, workspace, browser, tmp_path):
     page.goto((tmp_path / "b.html").as_uri())
     page.wait_for_function("document.querySelectorAll('.chart svg').length == 2")
     assert "board=b3 stands apart" in page.inner_text("main")
+
+
+def test_workloads_pooled_by_on_are_not_called_left_out(cli, workspace):
+    chip = {"w": ["a", "a"], "board": [1, 2], "time": [1.0, 1.1]}
+    store(
+        workspace,
+        make_run("model", {"w": ["a"], "time": 1.2}),
+        make_run("rtl", {"w": ["a"], "time": 1.3}, source="rtl"),
+        make_run("chip", chip, key=["w", "board"], source="silicon"),
+    )
+    assert not any("left out" in warning for warning in review(cli, "--on w")["warnings"])

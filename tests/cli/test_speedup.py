@@ -39,3 +39,13 @@ def test_a_change_within_the_noise_decides_nothing(speedup):
 @pytest.mark.parametrize(("metric", "options"), [("throughput", ""), ("fps", "--higher-is-better")])
 def test_metrics_where_more_is_better(speedup, metric, options):
     assert speedup(options, metric)["wrong_choices"][0]["measured"] == pytest.approx(1.25)
+
+
+def test_cycles_at_unlike_clocks_are_no_speed_up(cli, workspace):
+    for name, cycles, clock in (("old", 100, 2e9), ("new", 80, 1e9)):
+        for side in ("model", "rtl"):
+            run = make_run(name + side, {"w": ["a"], "cycles": cycles}, metrics=["cycles"], source=side, clock_hz=clock)
+            store(workspace, run)
+    command = "speedup oldmodel oldrtl newmodel newrtl --json"
+    assert "run at 2 GHz and 1 GHz" in cli(command).json["warnings"][0]
+    assert cli(command, "--metric", "time").json["measured"] == pytest.approx(0.625)
