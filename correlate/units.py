@@ -31,7 +31,7 @@ _DERIVED = {
     **{p + unit: f"{size} * {unit}" for unit in ("s", "J", "W") for p, size in _SMALL.items()},
     **{
         p + unit: f"{size} * {unit}"
-        for unit in ("B", "Bps", "Hz", "cycles", "FLOP", "FLOPS", "OP", "OPS")
+        for unit in ("B", "Bps", "Hz", "cycles", "instructions", "FLOP", "FLOPS", "OP", "OPS")
         for p, size in _LARGE.items()
     },
     **{p + "B": f"{size} * B" for p, size in _BINARY.items()},

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
+import pandas as pd
+
 from silcorr.correlate.errors import InputError, quoted
 from silcorr.correlate.units import find_unit
 from silcorr.ingest.tables import headers
@@ -16,12 +18,15 @@ GridRow = tuple[int, list[str]]
 
 HEAD_ROWS = 100
 _NUMERIC = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?%?")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean|geomean):?", re.IGNORECASE)
+# Labels of summary rows: those that name nothing else, and those that may also name a kernel.
+_SUMMARY = r"(?i)(?:(?:grand |sub-?)?totals?|average|(?:geo|geometric|harmonic|arithmetic|[gha])[-_. ]*mean):?"
+_REDUCTION = re.compile(r"(sum|mean|avg):?", re.IGNORECASE)
+_STATISTIC = re.compile(r"(min|max|median|st\.?d\.? ?(dev|ev)?):?", re.IGNORECASE)
 
 
 def filled(rows: Iterable[GridRow]) -> Iterator[GridRow]:
-    """The rows that hold anything."""
-    return (row for row in rows if "".join(row[1]).strip())
+    """The rows that hold anything but a rule, such as the one below a Markdown table's header."""
+    return (row for row in rows if "".join(row[1]).strip().strip("-=+:| "))
 
 
 def find_header(head: Sequence[GridRow]) -> int | None:
@@ -99,15 +104,29 @@ def _data_rows(name: str, header: list[str], rows: Iterable[GridRow]) -> Iterato
 
 
 def _without_total(table: Table, warnings: list[str]) -> Table:
-    end = len(table.lines)
-    while end > 1 and _TOTAL.fullmatch(label := next(iter(table.cells.iloc[end - 1].dropna()), "")):
-        if table.cells.iloc[: end - 1].eq(label).any(axis=None):  # a workload's name, such as the kernel `sum`
+    """The table without its last rows if they sum it up. `Max` does so only below a row such as `Average`."""
+    end, labels = len(table.lines), {}
+    for row in range(end - 1, 0, -1):
+        labels[row] = label = next(iter(table.cells.iloc[row].dropna()), "")
+        is_summary = re.fullmatch(_SUMMARY, label) or (_REDUCTION.fullmatch(label) and not label.islower())
+        if not (is_summary or _STATISTIC.fullmatch(label)) or table.cells.iloc[:row].eq(label).any(axis=None):
             break
-        if label.islower() and label != "total":
-            break
-        end -= 1
-        warnings.append(f"{table.names[0]}, line {table.lines[end]}: left out {label!r} as a summary row.")
+        end = row if is_summary else end
+    warnings += [
+        f"{table.names[0]}, line {table.lines[row]}: left out {labels[row]!r} as a summary row."
+        for row in range(end, len(table.lines))
+    ]
     return replace(table, cells=table.cells.iloc[:end], lines=table.lines[:end])
+
+
+def summary_keys(table: Table, keys: pd.DataFrame) -> list[str]:
+    """A warning for each key column that still holds a label such as `Total`, which would count work twice."""
+    warnings = []
+    for name, column in keys.select_dtypes("str").items():
+        if (rows := column.str.fullmatch(_SUMMARY)).any():
+            problem = f"{column[rows].iloc[0]!r} in {name!r} looks like a summary row, but counts as a workload."
+            warnings.append(f"{table.error(int(rows.argmax()), problem)} Leave such rows out with --where.")
+    return warnings
 
 
 def _fullness(cells: Sequence[str]) -> int:

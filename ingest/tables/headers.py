@@ -23,7 +23,7 @@ _METRIC_OF_WORD = {
 # Words that leave a column the workload's main figure, and words that make it a part or a statistic of it.
 NEUTRAL = _words(
     "total avg average mean median sim simulated rtl model predicted measured exec execution kernel run hw gpu "
-    "num count retired"
+    "num count retired in of"
 ) | frozenset(_METRIC_OF_WORD)
 STATISTIC = _words(
     "min max minimum maximum std stdev stddev sd var variance cv err error p5 p25 p75 p90 p95 p99 host wall "
@@ -41,6 +41,14 @@ BOOKKEEPING = _words(
     "iterations iteration iter iters repeat repeats repetition rep reps trial trials sample samples seed run runs job "
     "attempt date timestamp host hostname note notes comment comments remark remarks description index row unnamed"
 )
+_MULTIPLES = {
+    prefix: re.compile(rf"(?i)[(\[] ?(?:in |[x*\u00d7] ?)?(?:{marks}|{word}s?) ?[)\]]|[\s_](?:in[\s_])?{word}s")
+    for prefix, word, marks in (
+        ("k", "thousand", r"k|1,?000s?|1e3|10\^3"),
+        ("M", "million", r"m|mn|1,?000,?000|1e6|10\^6"),
+        ("G", "billion", r"g|bn?|1e9|10\^9"),
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,8 @@ class Header:
 def read_header(name: str, expected: str | None = None) -> Header:
     """Read a name like ``avg_ms``, ``Time (us)`` or ``DurationNs``. `expected` is the metric it is said to hold."""
     name = unicodedata.normalize("NFKC", name[:200]).strip()
+    if scaled := _scaled_count(name, expected):
+        return scaled
     bracket = re.search(r"[(\[]([^()\[\]]+)[)\]]$", name)
     words = _split(name[: bracket.start()] if bracket else name)
     named = next((_METRIC_OF_WORD[word.lower()] for word in words if word.lower() in _METRIC_OF_WORD), None)
@@ -69,6 +79,17 @@ def read_header(name: str, expected: str | None = None) -> Header:
     known = find_unit(unit) if unit else None
     metric = _METRIC_OF_UNIT.get(known.base) if known else named
     return Header(frozenset(word.lower() for word in words), unit, "ipc" if named == "ipc" else metric)
+
+
+def _scaled_count(name: str, expected: str | None) -> Header | None:
+    """A count in multiples, such as ``Cycles (K)`` or ``instructions_in_millions``."""
+    for prefix, pattern in _MULTIPLES.items():
+        if pattern.search(name):
+            rest = read_header(pattern.sub("", name), expected)
+            count = rest.metric or expected
+            if count in ("cycles", "instructions"):
+                return Header(rest.words, prefix + count, count)
+    return None
 
 
 def _split(name: str) -> list[str]:

@@ -4,6 +4,9 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
+import pandas as pd
+
+from silcorr.correlate.cells import find_name
 from silcorr.correlate.errors import InputError, listed
 from silcorr.correlate.metrics import CANONICAL_UNITS, metric_name
 from silcorr.correlate.units import find_unit
@@ -13,6 +16,7 @@ from silcorr.ingest.tables.numbers import mostly_numbers
 from silcorr.ingest.tables.table import Table
 
 _MAX_GUESSED_KEYS = 6
+_NUMBERING = {"id", "n", "num", "0"}
 _EXAMPLE_UNITS = {"time": "us", "energy": "uJ", "power": "W"}
 
 
@@ -57,19 +61,16 @@ def guess_metrics(table: Table, columns: list[str], guess: Guess) -> None:
             continue
         if header.words & headers.COUNTER:
             counters[column] = column
-        elif header.metric:
+        elif header.metric and header.unit != "%" and not _is_clock_period(header):
             candidates.setdefault(header.metric, []).append(column)
     unitless = []
     for metric, found in candidates.items():
-        plain = [c for c in found if header_of(table, c).words <= {metric}]
-        neutral = [c for c in found if header_of(table, c).words <= headers.NEUTRAL]
-        best = plain or neutral or found
-        if len(best) > 1:
-            guess.doubts.append(f"{metric} could be any of {listed(best)}")
-        if metric in _EXAMPLE_UNITS and not _has_unit(table, best[0], metric):
-            unitless.append((metric, best[0]))
+        column = _main_column(table, metric, found, guess)
+        if metric in _EXAMPLE_UNITS and not _has_unit(table, column, metric):
+            unitless.append((metric, column))
         else:
-            guess.metrics[metric] = best[0]
+            guess.metrics[metric] = column
+            guess.notes += _note_choice(table, metric, column, found)
     for metric, column in unitless:
         if guess.metrics:
             guess.notes.append(f"Left out {column!r}, which has no unit. Read it with --metric {metric}:UNIT={column}.")
@@ -83,19 +84,53 @@ def guess_metrics(table: Table, columns: list[str], guess: Guess) -> None:
         guess.metrics["cycles"] = (numeric or columns or ["COLUMN"])[-1]
 
 
+def _is_clock_period(header: Header) -> bool:
+    return header.metric == "time" and bool(header.words & {"clock", "clk", "cycle", "tck"})
+
+
+def _main_column(table: Table, metric: str, found: list[str], guess: Guess) -> str:
+    """The most plainly named of a metric's columns. Two that are equally plain, or named alike, are a doubt."""
+    plain = [c for c in found if header_of(table, c).words <= {metric}]
+    neutral = [c for c in found if header_of(table, c).words <= headers.NEUTRAL]
+    best = plain or neutral or found
+    best = best + [c for c in found if c not in best and re.sub(r"[#.][0-9]+$", "", c) in best]
+    if len(best) > 1:
+        guess.doubts.append(f"{metric} could be any of {listed(best)}")
+    return best[0]
+
+
+def _note_choice(table: Table, metric: str, column: str, found: list[str]) -> list[str]:
+    """A warning where the column may be only a part of the metric, or another could as well be all of it."""
+    whole = [c for c in found if header_of(table, c).words <= headers.NEUTRAL]
+    if whole == [column]:
+        return []
+    rivals = f", and not {listed([c for c in whole if c != column])}" if whole else ""
+    return [f"Read {column!r} as the workload's {metric}{rivals}. Confirm or change that with --metric."]
+
+
+def unit_cells(table: Table, column: str, metric: str) -> pd.Series | None:
+    """Each row's unit of a metric, from a column such as `time_unit`, or `unit` if the header states none."""
+    names = [f"{column}{joint}{word}" for joint in "_ " for word in ("unit", "units")]
+    names += [] if header_of(table, column, metric).unit else ["unit", "units"]
+    for name in filter(None, (find_name(name, table.columns) for name in names)):
+        cells = table.cells[name].astype("str")
+        units = map(find_unit, cells.dropna().unique())
+        if any(unit and unit.base == CANONICAL_UNITS.get(metric) for unit in units):
+            return cells
+    return None
+
+
 def guess_keys(table: Table, columns: list[str], guess: Guess) -> None:
     """Columns named like keys, and any others that tell their rows apart. The rest become features."""
     keys: list[str] = []
     others: list[str] = []
+    limits: list[str] = []
     for column in columns:
         header = header_of(table, column)
         is_result = header.words & (headers.STATISTIC | headers.COUNTER) and not header.words & headers.KEYLIKE
-        is_bookkeeping = header.words & headers.BOOKKEEPING and header.words <= headers.BOOKKEEPING | {
-            "id",
-            "n",
-            "num",
-            "0",
-        }
+        is_bookkeeping = header.words & headers.BOOKKEEPING and header.words - headers.BOOKKEEPING <= _NUMBERING
+        if is_result and header.words & {"min", "max"} and len(header.words) > 1 and not (header.metric or header.unit):
+            limits.append(column)  # `max_outstanding` is a setting, and `max_temp` a result
         if (header.metric and _holds_quantities(table, column)) or is_result or is_bookkeeping:
             continue
         if table.cells[column].isna().all() or re.fullmatch(r"column[0-9]+|#", column):
@@ -116,6 +151,8 @@ def guess_keys(table: Table, columns: list[str], guess: Guess) -> None:
         guess.keys = [column for column in guess.keys if column not in fractional][:12]
     elif not guess.keys:
         guess.doubts.append("no column names the workload")
+    elif merged := [c for c in limits if _distinct(table, [*guess.keys, c]) > _distinct(table, guess.keys)]:
+        guess.notes.append(f"Rows that differ only in {listed(merged)} count as repeats. If they are not, use --key.")
 
 
 def not_obvious(table: Table, guess: Guess, *, needs_keys: bool) -> NotObviousError:
@@ -140,6 +177,8 @@ def _holds_quantities(table: Table, column: str) -> bool:
 
 
 def _has_unit(table: Table, column: str, metric: str) -> bool:
+    if unit_cells(table, column, metric) is not None:
+        return True
     in_cells = table.cells[column].dropna().head(100).astype("str").str.extract(r"[0-9.] ?([^0-9 .]+)$")[0].dropna()
     units = (find_unit(spelled) for spelled in [header_of(table, column).unit, *in_cells] if spelled)
     return any(unit and unit.base == CANONICAL_UNITS[metric] for unit in units)

@@ -13,10 +13,10 @@ from silcorr.correlate.errors import InputError
 from silcorr.correlate.expressions import Expression, find_column
 from silcorr.correlate.metrics import Metric, metric_name
 from silcorr.ingest.options import IngestOptions
-from silcorr.ingest.tables import columns, inference, long_form
+from silcorr.ingest.tables import columns, grid, inference, long_form, verdicts
 from silcorr.ingest.tables.inference import Guess
 from silcorr.ingest.tables.table import Table
-from silcorr.ingest.tables.values import VERDICTS, read_metric, read_statuses
+from silcorr.ingest.tables.values import read_metric
 
 Named = dict[str, Expression]
 
@@ -46,7 +46,7 @@ def map_table(table: Table, options: IngestOptions) -> tuple[Batch | None, list[
     if not len(table.lines):
         return None, table.warnings
     plan, warnings = _plan(table, options, is_long)
-    statuses = read_statuses(table, plan.status)
+    statuses = verdicts.read_statuses(table, plan.status)
     if is_long:
         results, metrics, doubts = long_form.read_results(table, statuses)
     else:
@@ -58,12 +58,14 @@ def map_table(table: Table, options: IngestOptions) -> tuple[Batch | None, list[
     if options.workload:
         keys.insert(0, "workload", options.workload, allow_duplicates=True)
     batch = Batch(keys, results, metrics, features, conditions, label=table.names[0])
-    return batch, table.warnings + warnings + doubts
+    return batch, table.warnings + warnings + doubts + grid.summary_keys(table, keys)
 
 
 def _plan(table: Table, options: IngestOptions, is_long: bool) -> tuple[_Plan, list[str]]:
     """The user's choices, completed by inference."""
-    status = options.status or _status_column(table, options)
+    described = [*options.key, *options.feature, *options.condition]
+    unnamed = [column for column in table.columns if not find_name(column, described)]
+    status = options.status or verdicts.find_column(table, unnamed)
     plan = _Plan(
         _named(table, options.key),
         _named(table, options.feature),
@@ -90,18 +92,7 @@ def _plan(table: Table, options: IngestOptions, is_long: bool) -> tuple[_Plan, l
         keys=plan.keys or _named(table, guess.keys),
         features=_named(table, [c for c in guess.features if c not in counts.values()]) | plan.features,
         metrics=plan.metrics or guessed,
-    ), guess.notes
-
-
-def _status_column(table: Table, options: IngestOptions) -> str | None:
-    """A column of verdicts is heeded unasked, since a failed run still prints plausible numbers."""
-    for name in ("status", "verdict", "result", "outcome", "passed", "pass", "success"):
-        column = find_name(name, table.columns)
-        if column and not find_name(column, [*options.key, *options.feature, *options.condition]):
-            words = table.cells[column].dropna().astype("str").str.lower()
-            if name in ("status", "verdict") or (len(words) and words.isin(list(VERDICTS)).all()):
-                return column
-    return None
+    ), guess.notes + ([] if status or options.where else verdicts.unheeded(table, unnamed))
 
 
 def _named(table: Table, texts: Sequence[str]) -> Named:

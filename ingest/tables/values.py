@@ -1,28 +1,19 @@
-"""Reads one metric, and the rows' verdicts, from a table."""
+"""Reads one metric from a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from silcorr.correlate.cells import Floats
-from silcorr.correlate.errors import InputError, quoted
+from silcorr.correlate.errors import InputError
 from silcorr.correlate.expressions import Expression
 from silcorr.correlate.metrics import metric_unit
-from silcorr.correlate.run import STATUS
 from silcorr.correlate.units import Unit, find_unit
 from silcorr.ingest.tables import columns
-from silcorr.ingest.tables.inference import header_of
-from silcorr.ingest.tables.numbers import FAILED_WORDS, MISSING_WORDS, Numbers
+from silcorr.ingest.tables.inference import header_of, unit_cells
+from silcorr.ingest.tables.numbers import Numbers
 from silcorr.ingest.tables.table import Table
 
-VERDICTS = {
-    **dict.fromkeys(("ok", "pass", "passed", "success", "succeeded", "done", "complete", "completed"), "ok"),
-    **dict.fromkeys(("finished", "valid", "true", "yes"), "ok"),
-    **dict.fromkeys((*FAILED_WORDS, "false", "no"), "failed"),
-    **dict.fromkeys(MISSING_WORDS, "missing"),
-    "unknown": "unknown",
-}
 _COUNTS = ("cycles", "instructions", "bytes", "flops")
 _NEEDS_UNIT = ("time", "energy", "power")
 
@@ -47,6 +38,8 @@ def read_metric(table: Table, name: str, stated: str | None, expression: Express
             table.names[0], None, f"{error} State it as --metric {name}:UNIT={expression.text}."
         ) from error
     numbers = columns.as_numbers(table, expression, is_count=name in _COUNTS and unit.factor == 1)
+    if numbers.units is None and expression.sql is None:
+        numbers = replace(numbers, units=unit_cells(table, expression.columns[0], name))
     if numbers.units is not None:
         return _with_own_units(table, name, numbers, unit if stated or in_header else None)
     warnings = []
@@ -58,22 +51,6 @@ def read_metric(table: Table, name: str, stated: str | None, expression: Express
             f"If that is wrong, use --metric {name}:UNIT=... and a new run."
         )
     return Values(unit.to_base(numbers.floats()), numbers.failed, unit.base, warnings)
-
-
-def read_statuses(table: Table, expression: Expression | None) -> pd.Categorical:
-    """Each row's verdict. An empty cell is `unknown`, and a table with no verdicts is `ok` throughout."""
-    if expression is None:
-        return pd.Categorical(["ok"], dtype=STATUS).repeat(len(table.lines))
-    words = columns.as_cells(table, expression).astype("str").fillna("unknown")
-    statuses = words.str.lower().str.rstrip(".!").map({word.rstrip("!"): status for word, status in VERDICTS.items()})
-    if statuses.isna().any():
-        row = int(statuses.isna().argmax())
-        raise table.error(
-            row,
-            f"{quoted(words.iloc[row])} in {expression.text!r} is not a verdict like pass or fail. Say which rows "
-            f'passed, as in --status "{expression.text} = 0", or ignore the column with --status true.',
-        )
-    return pd.Categorical(statuses, dtype=STATUS)
 
 
 def _header_unit(table: Table, name: str, expression: Expression) -> str | None:

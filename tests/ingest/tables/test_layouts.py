@@ -47,6 +47,11 @@ SAME = {
     "empty-rows.csv": CLEAN.replace("\n", "\n\n  \n"),
     "trailing-separator.csv": CLEAN.replace("\n", ",\n"),
     "total.csv": CLEAN + "Total,,1247.25\n",
+    "statistics.csv": CLEAN + "geomean,,19.6\nAVG,,415.75\nMax,,1234.5\n",
+    "markdown.txt": "".join(f"| {line} |\n" for line in CLEAN.replace(")", ")\n---,---,--:").splitlines()).replace(
+        ",", " | "
+    ),
+    "underlined.txt": CLEAN.replace(")", ")\n------,----,----").replace(",", "  "),
     "units-row.csv": CLEAN.replace(" (µs)", "\n,,us"),
     "units-in-cells.csv": "kernel,size,time\nrelu,512,500 ns\nrelu,1024,1234.5us\nGröße,2048,12.25 µs\n",
     "joined.csv": CLEAN.replace("Größe", "kernel,size,Time (µs)\n# second shard\nGröße"),
@@ -126,6 +131,7 @@ def test_refused_with_its_cause_and_nothing_stored(workspace, write, tmp_path, n
         ("a.csv", 'kernel,cycles\na,"1,234"\nb,0x10\n', {}, [1234, 16]),
         ("a.tsv", "kernel\ttime_s\na\t1.234\n", {}, [1.234]),
         ("a.csv", "kernel,cycles\nmax,1\nsum,2\n", {}, [1, 2]),
+        ("a.csv", "kernel,cycles\nAdd,1\nMax,2\n", {}, [1, 2]),
         ("a.txt", "kernel:cycles\na:5\n", {"separator": ":"}, [5]),
         ("a.csv", "kernel,128\na,5\n", {"header_line": 1, "metric": "cycles=128"}, [5]),
         ("a.txt", "clock: 1 2 3\n64 5\n128 6\n", {"key": "n=column1", "metric": "cycles=column2"}, [5, 6]),

@@ -33,6 +33,10 @@ def ingest(workspace, write):
         ("prob.S", None, None),
         ("kernel_w", None, None),
         ("tokens_per_ms", None, None),
+        ("Cycles (K)", "kcycles", "cycles"),
+        ("cycles (x1000)", "kcycles", "cycles"),
+        ("instructions_in_millions", "Minstructions", "instructions"),
+        ("Size (K)", "K", None),
     ],
 )
 def test_headers(name, unit, metric):
@@ -47,6 +51,8 @@ def test_headers(name, unit, metric):
         ("kernel,unroll,cycles\na,1,9\na,2,8\n", ["kernel", "unroll"], ["cycles"]),
         ("kernel,flops,time_us\na,100,9\nb,200,8\n", ["kernel"], ["time", "flops"]),
         ("bytes,time_us\n100,9\n200,8\n", ["bytes"], ["time"]),
+        ("test,cycle_time_ns,cycles\na,1.5,9\n", ["test"], ["cycles"]),
+        ("test,Time (%),Total Time (ns)\na,1.5,9\n", ["test"], ["time"]),
         ("scenario,instructions,IPC\na,5,0.5\n", ["scenario"], ["instructions", "ipc"]),
     ],
 )
@@ -59,6 +65,7 @@ def test_obvious_columns(ingest, content, key, metrics):
     ("content", "doubt"),
     [
         ("kernel,model_cycles,rtl_cycles\na,1,2\n", "cycles could be any of model_cycles, rtl_cycles"),
+        ("kernel,cycles,cycles#2\na,1,2\n", "cycles could be any of cycles, cycles#2"),
         ("my kernel,latency\na,1\n", "'latency' has no unit"),
         ("kernel,score\na,1\n", "no column is named like a metric"),
         ("kernel,ratio,cycles\na,0.5,1\na,0.7,2\n", "ratio could be keys or results"),
@@ -88,6 +95,56 @@ def test_units_come_from_the_option_or_the_header(ingest, metric, value, warning
     stored, table = ingest("kernel,raw,start_ns,end_ns\na,8,2,5\n", key="kernel", metric=metric)
     assert table["value"].item() == pytest.approx(value)
     assert warning in stored.warnings[0] if warning else not stored.warnings
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "values"),
+    [
+        ("test,time,unit\na,1,ms\nb,2,us\n", {}, [1e-3, 2e-6]),
+        ("test,t,T Unit\na,1,ms\nb,2,\n", {"key": "test", "metric": "time:us=t"}, [1e-3, 2e-6]),
+        ("test,time_ns,unit\na,1,ms\n", {}, [1e-9]),
+        ("test,cycles,unit\na,1,FPU\n", {}, [1]),
+        ("test,Instructions (M)\na,1.5\n", {}, [1.5e6]),
+    ],
+)
+def test_units_in_a_column_and_counts_in_multiples(ingest, content, options, values):
+    assert ingest(content, **options)[1]["value"].tolist() == pytest.approx(values)
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("test,overhead_us\na,1\n", "Read 'overhead_us' as the workload's time"),
+        ("test,cycles,rtl_cycles\na,1,2\n", "and not rtl_cycles"),
+        ("test,max_outstanding,cycles\na,1,100\na,2,101\n", "differ only in max_outstanding"),
+        ("test,cycles,exit_code\na,9,0\nb,1,139\n", "'exit_code' may mark failed rows"),
+        ("test,cycles,error\na,9,\nb,1,segfault\n", "'error' may mark failed rows"),
+        ("test,cycles\nTotal,3\na,1\nb,2\n", "line 2: 'Total' in 'test' looks like a summary row"),
+    ],
+)
+def test_a_guess_that_may_be_wrong_is_named(ingest, content, warning):
+    (found,) = ingest(content)[0].warnings
+    assert warning in found
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "second"),
+    [
+        ("test_status", ("PASS", "FAIL (timeout)"), "failed"),
+        ("Pass/Fail", ("pass", "TIMED_OUT"), "failed"),
+        ("result", ("PASS", "MISMATCH"), "failed"),
+        ("branch_outcome", ("true", "false"), "ok"),
+        ("cache_status", ("warm", "cold"), "ok"),
+    ],
+)
+def test_columns_of_verdicts_are_found(ingest, column, cells, second):
+    _, table = ingest(f"test,cycles,{column}\na,5,{cells[0]}\nb,6,{cells[1]}\n")
+    assert table["status"].tolist() == ["ok", second]
+
+
+def test_an_unknown_verdict_beside_passes_is_refused(ingest):
+    with pytest.raises(InputError, match="line 3: 'UVM_FATAL' in 'result' is not a verdict"):
+        ingest("test,cycles,result\na,5,PASS\nb,6,UVM_FATAL\n")
 
 
 def test_a_unit_of_another_kind_is_refused(ingest):

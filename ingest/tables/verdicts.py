@@ -1,0 +1,72 @@
+"""Which rows of a table passed. A failed run still prints plausible numbers, so verdicts are heeded unasked."""
+
+import re
+
+import pandas as pd
+
+from silcorr.correlate.errors import quoted
+from silcorr.correlate.expressions import Expression
+from silcorr.correlate.run import STATUS
+from silcorr.ingest.tables import columns
+from silcorr.ingest.tables.numbers import FAILED_WORDS, MISSING_WORDS, mostly_numbers
+from silcorr.ingest.tables.table import Table
+
+_VERDICTS = {
+    **dict.fromkeys(("ok", "pass", "passed", "success", "succeeded", "done", "complete", "completed"), "ok"),
+    **dict.fromkeys(("finished", "valid", "true", "yes"), "ok"),
+    **dict.fromkeys((*(word.rstrip("!") for word in FAILED_WORDS), "mismatch", "false", "no"), "failed"),
+    **dict.fromkeys(MISSING_WORDS, "missing"),
+    "unknown": "unknown",
+}
+_SURELY_VERDICTS = ("status", "verdict")
+_QUALIFIED = re.compile(r".*[\W_](status|verdict|result|outcome)")
+_MAYBE_VERDICTS = re.compile(r"(.*[\W_])?(status|verdict|result|outcome|passed)|pass([\W_]fail)?|success")
+_CODES = re.compile(r"(exit|return|ret)[\W_]?(code|status)|rc|failed|passed|pass|success|mismatches")
+
+
+def find_column(table: Table, free: list[str]) -> str | None:
+    """The column of verdicts among those that no option names: `status`, or one like `result` that holds them."""
+    named = [column for column in free if _MAYBE_VERDICTS.fullmatch(column.lower())]
+    for column in sorted(named, key=lambda column: column.lower() not in _SURELY_VERDICTS):
+        if column.lower() in _SURELY_VERDICTS:
+            return column
+        cells = table.cells[column].dropna().astype("str")
+        if _QUALIFIED.fullmatch(column.lower()) and cells.str.fullmatch("(?i)true|false|yes|no").all():
+            continue  # such as `branch_outcome`
+        statuses = _statuses(cells)
+        if statuses.eq("ok").any() or (statuses.eq("failed").any() and statuses.notna().all()):
+            return column
+    return None
+
+
+def unheeded(table: Table, free: list[str]) -> list[str]:
+    """Warnings of columns such as `exit_code`, which may mark failures in a way that only the user knows."""
+    return [
+        f"{column!r} may mark failed rows, but all rows count as passed. Say which passed with --status EXPR."
+        for column in free
+        if _CODES.fullmatch(column.lower()) or (column.lower() == "error" and not mostly_numbers(table.cells[column]))
+        if table.cells[column].nunique(dropna=False) > 1
+    ]
+
+
+def read_statuses(table: Table, expression: Expression | None) -> pd.Categorical:
+    """Each row's verdict. An empty cell is `unknown`, and a table with no verdicts is `ok` throughout."""
+    if expression is None:
+        return pd.Categorical(["ok"], dtype=STATUS).repeat(len(table.lines))
+    words = columns.as_cells(table, expression).astype("str").fillna("unknown")
+    statuses = _statuses(words)
+    if statuses.isna().any():
+        row = int(statuses.isna().argmax())
+        passing = "0" if words.iloc[row].isdecimal() else "'PASS'"
+        raise table.error(
+            row,
+            f"{quoted(words.iloc[row])} in {expression.text!r} is not a verdict like pass or fail. Say which rows "
+            f'passed, as in --status "{expression.text} = {passing}", or ignore the column with --status true.',
+        )
+    return pd.Categorical(statuses, dtype=STATUS)
+
+
+def _statuses(cells: pd.Series) -> pd.Series:
+    """The status that each cell spells, or null. A failure may give its reason, as in ``FAIL (timeout)``."""
+    words = cells.str.lower().str.rstrip(".!").str.replace("_", " ")
+    return words.str.replace(r"^fail(ed)?\b.*", "fail", regex=True).map(_VERDICTS)
