@@ -30,8 +30,8 @@ def merge(shards: Sequence[Run], name: str) -> tuple[Run, list[str]]:
     meta = RunMeta(name=name, at=max(times, default=None), parents=[s.name for s in ordered], **stated)
     formats = ",".join(sorted({shard.info.format for shard in shards if shard.info.format}))
     run = assemble(meta, [_batch(shard, varying) for shard in ordered], format=formats or None)
-    if overlap := sum(len(shard.workloads) for shard in shards) - len(run.workloads):
-        warnings.append(f"The shards overlap in {overlap:,} workloads. Those results now count as repeats.")
+    if (held := sum(len(shard.workloads) for shard in shards)) > len(run.workloads):
+        warnings.append(f"The shards overlap, so their {held:,} workloads became {len(run.workloads):,} with repeats.")
     return run, warnings
 
 

@@ -102,7 +102,8 @@ def test_merge(cli, ingest):
     ingest("two", "--tag commit=1 --tag host=y", "KERNEL,cycles\nb,202\nc,FAILED\n", "b.csv")
     merged = cli("merge one two --run all --json").json
     assert (merged["workloads"], merged["results"], merged["failed"]) == (3, 4, 1)
-    assert ["of their results: host" in merged["warnings"][0], "overlap in 1" in merged["warnings"][1]] == [True, True]
+    assert "of their results: host" in merged["warnings"][0]
+    assert "4 workloads became 3" in merged["warnings"][1]
     assert rows(cli, "SELECT file, line FROM results WHERE run = 'all' AND value = 202") == [["b.csv", 2]]
     assert "b,cycles,202.0,cycles,ok,y" in cli("export all").out
     assert not cli("merge two one --run all --json").json["created"]
