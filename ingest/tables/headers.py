@@ -41,6 +41,8 @@ BOOKKEEPING = _words(
     "iterations iteration iter iters repeat repeats repetition rep reps trial trials sample samples seed run runs job "
     "attempt date timestamp host hostname note notes comment comments remark remarks description index row unnamed"
 )
+# A stroke that makes no rate, as in ``ms/iter`` and ``time/ms``.
+_NO_DIVISION = re.compile(r"(?i)/(?=(iter|iteration|call|launch|inference)$)|(?<=time)/(?=[mun]?s$)")
 _MULTIPLES = {
     prefix: re.compile(rf"(?i)[(\[] ?(?:in |[x*\u00d7] ?)?(?:{marks}|{word}s?) ?[)\]]|[\s_](?:in[\s_])?{word}s")
     for prefix, word, marks in (
@@ -94,6 +96,7 @@ def _scaled_count(name: str, expected: str | None) -> Header | None:
 
 def _split(name: str) -> list[str]:
     name = re.sub(r"(?i)[\s_]per[\s_]", "/", name)
+    name = _NO_DIVISION.sub(" ", name)
     words = re.findall(r"[^\W_]+(?:/[^\W_]+)*", name)
     parts = ([word] if find_unit(word) else re.split(r"(?<=[a-z]{2})(?=[A-Z])", word) for word in words)
     return [part for split in parts for part in split]

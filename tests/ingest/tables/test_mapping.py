@@ -36,6 +36,8 @@ def ingest(workspace, write):
         ("Cycles (K)", "kcycles", "cycles"),
         ("cycles (x1000)", "kcycles", "cycles"),
         ("instructions_in_millions", "Minstructions", "instructions"),
+        ("ms_per_iter", "ms", "time"),
+        ("time/us", "us", "time"),
         ("Size (K)", "K", None),
     ],
 )
