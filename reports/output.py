@@ -36,9 +36,18 @@ def write_report(path: Path, result: Reported, view: Callable[[Reported], Docume
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write a UTF-8 file, making its folder if need be."""
+    """Write a UTF-8 file, making its folder if need be. A database is never written over."""
     try:
+        if _is_database(path):
+            raise InputError(f"{path} is a database, and was left as it is. Give --output another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", newline="")
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"

@@ -176,3 +176,9 @@ def test_the_database_is_chosen_by_option_then_environment(cli, ingest, monkeypa
     ingest("r")
     assert len(cli("--db team/a.duckdb runs --json").json["runs"]) == 1
     assert cli("--db b.duckdb runs --json").json["runs"] == []
+
+
+def test_an_output_never_replaces_the_database(cli, ingest):
+    ingest("one")
+    assert "is a database" in cli("export one --output silcorr.duckdb", status=2).err
+    assert [run["name"] for run in cli("runs --json").json["runs"]] == ["one"]
