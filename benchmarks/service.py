@@ -7,7 +7,6 @@ import argparse
 import itertools
 import random
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pandas as pd
+import psutil
 
 from silcorr.baselines import store
 from silcorr.baselines.nights import RunPair
@@ -211,25 +211,37 @@ def fill(path: Path, nights: range, workloads: int) -> None:
                 Fit(options=FitOptions(name=design, method="scale"), workers=1, **pair).execute(database)
 
 
-def pages(folder: Path, runs: int = 1_000, workloads: int = 5_000, repeats: int = 5) -> bool:
-    """Time each page on a database and on its first tenth, in turns, so that both meet the same machine."""
+def pages(folder: Path, runs: int = 1_000, workloads: int = 5_000) -> bool:
+    """Time each page on a database and on its first tenth."""
     small, large = folder / "small.duckdb", folder / "large.duckdb"
     fill(small, range(runs // 20), workloads)
     shutil.copy(small, large)
     fill(large, range(runs // 20, runs // 2), workloads)
-    print(f"pages: median ms of {repeats}, with {runs // 10:,} and {runs:,} runs of {workloads:,} results")
+    print(f"pages: median ms with {runs // 10:,} and {runs:,} runs of {workloads:,} results, and their ratio")
+    return time_pages(small, large) <= 2
+
+
+def time_pages(small: Path, large: Path, repeats: int = 5) -> float:
+    """Ask two servers in turns, so that both meet the same machine. Returns the largest ratio of wall times."""
+    print(f"{'':14}{'wall':>24}{'CPU of the server':>24}")
     ratios = []
-    with serving(small) as (_, few), serving(large) as (_, many):
+    with serving(small) as few, serving(large) as many:
         for address in PAGES:
-            turns = [[_milliseconds(client, address) for client in (few, many)] for _ in range(repeats + 1)]
-            before, after = (statistics.median(times) for times in zip(*turns[1:], strict=True))
-            ratios.append(after / before)
-            print(f"  {address.partition('?')[0]:<14}{before:8.0f}{after:8.0f}{ratios[-1]:8.2f}")
-    return max(ratios) <= 2
+            turns = [[_milliseconds(*server, address) for server in (few, many)] for _ in range(repeats + 1)]
+            wall, cpu = np.median(turns[1:], axis=0).T  # the first turn pays for imports
+            ratios.append(wall[1] / wall[0])
+            figures = "".join(
+                f"{before:8.0f}{after:8.0f}{after / max(before, 1):8.2f}" for before, after in (wall, cpu)
+            )
+            print(f"{address.partition('?')[0]:<14}{figures}")
+    return max(ratios)
 
 
-def _milliseconds(client: httpx.Client, address: str) -> float:
-    return client.get(address).raise_for_status().elapsed / timedelta(milliseconds=1)
+def _milliseconds(process: subprocess.Popen[bytes], client: httpx.Client, address: str) -> tuple[float, float]:
+    server = psutil.Process(process.pid)
+    before = sum(server.cpu_times()[:2])
+    wall = client.get(address).raise_for_status().elapsed.total_seconds()
+    return 1e3 * wall, 1e3 * (sum(server.cpu_times()[:2]) - before)
 
 
 def main() -> None:
