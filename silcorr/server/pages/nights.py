@@ -11,6 +11,8 @@ from silcorr.server.site import ThisSite
 
 router = APIRouter()
 
+RECENT_NIGHTS = 30
+
 
 @router.get("/gate")
 def _gate(request: Request, site: ThisSite, night: int) -> Response:
@@ -20,7 +22,11 @@ def _gate(request: Request, site: ThisSite, night: int) -> Response:
 
 @router.get("/trend")
 def _trend(
-    request: Request, site: ThisSite, baseline: str, metric: str = "", last: Annotated[int, Query(le=2_000)] = 100
+    request: Request,
+    site: ThisSite,
+    baseline: str,
+    metric: str = "",
+    last: Annotated[int, Query(le=2_000)] = RECENT_NIGHTS,
 ) -> Response:
     def build() -> list[Part]:
         return [*trend.document(site.trend(baseline=baseline, metric=metric or None, last=last)).blocks]

@@ -14,12 +14,12 @@ from silcorr.reports.views import comparison, gate, trend
 from silcorr.server.pages import layout
 from silcorr.server.pages.choosing import first_steps
 from silcorr.server.pages.layout import PageNumber, Part, url
+from silcorr.server.pages.nights import RECENT_NIGHTS
 from silcorr.server.site import Site, ThisSite
 
 router = APIRouter()
 
 _DESIGNS = 8  # on a page
-_NIGHTS = 30
 _METRICS = 4
 
 
@@ -51,7 +51,7 @@ def _baseline(site: Site, pin: Pin) -> list[Part]:
         metrics = list(night.accuracy.items())[:_METRICS]
         parts.append(comparison.accuracy_table("Metric", metrics, title))
         if metrics:
-            followed = site.trend(baseline=pin.name, metric=metrics[0][0], last=_NIGHTS)
+            followed = site.trend(baseline=pin.name, metric=metrics[0][0], last=RECENT_NIGHTS)
             parts += [trend.series_chart(series) for series in followed.series if len(series.points) > 1]
         parts += [
             Link(f"Compare these runs{', uncorrected' if correction else ''}", url("compare", runs)),
