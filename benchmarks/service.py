@@ -130,7 +130,7 @@ def audit(path: Path, acknowledged: set[int], workloads: int) -> Counter[str]:
 
 
 def uploads(folder: Path, clients: int = 16, each: int = 50, workloads: int = 500) -> bool:
-    """Clients upload at once while four others read every two seconds. Each tenth run is also sent by the next client."""
+    """Clients upload at once while four others read. Each tenth run is also sent by the next client."""
     path, total = folder / "uploads.duckdb", clients * each
     bodies = [StoreRun(run=numbered_run(number, workloads)).model_dump_json() for number in range(total)]
     finished = threading.Event()
