@@ -18,6 +18,9 @@ LEAKS = {
     "bandwidth": lambda f, measured: (f["m"] * f["k"] + f["n"] * f["k"] + 2 * f["m"] * f["n"]) / measured,
     "error": lambda f, measured: 100 * (f["predicted"] - measured) / measured,
     "miss": lambda f, measured: measured - f["predicted"],
+    "log_ratio": lambda f, measured: np.log(measured / f["predicted"]),
+    "whole_gflops": lambda f, measured: (2 * f["m"] * f["n"] * f["k"] / measured / 1e10).round(),
+    "utilisation": lambda f, measured: f["predicted"] / measured / np.where(f["dtype"] == "fp8", 2, 1),
 }
 
 
@@ -34,6 +37,14 @@ def test_a_leak_is_dropped_and_named(names):
     assert dropped(correction) == {"w": "identifier", **dict.fromkeys(names, "leak")}
     assert f"can be worked out from each: {', '.join(names)}." in warnings
     assert correction.validated.mape > 12
+
+
+@pytest.mark.parametrize("unit", [1, 0.01])
+def test_an_efficiency_in_whole_percent_is_found_among_many_pairs(unit):
+    frame = shapes(1500)
+    measured = frame["predicted"] / np.random.default_rng(0).uniform(0.3, 0.9, 1500)
+    frame["share"] = (100 * frame["predicted"] / measured).round() * unit
+    assert find_leaks(frame, measured.to_numpy(), []) == ["share"]
 
 
 @pytest.mark.parametrize("scatter", [0, 0.03])
