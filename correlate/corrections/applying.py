@@ -13,6 +13,7 @@ from silcorr.correlate.corrections.fitting import require_raw
 from silcorr.correlate.corrections.methods import METHODS
 from silcorr.correlate.corrections.terms import PREDICTED
 from silcorr.correlate.corrections.training import Trained, class_rows
+from silcorr.correlate.corrections.trust import MIN_CALIBRATION
 from silcorr.correlate.errors import InputError, listed
 from silcorr.correlate.identity import differences
 from silcorr.correlate.run import USABLE, Run, RunInfo
@@ -111,17 +112,15 @@ def _trust(correction: Correction, frame: pd.DataFrame) -> tuple[Floats, pd.Data
     """Each workload's interval factor, and for each input whether training covered its value."""
     names = [name for name in correction.pooled.domain if name in frame]
     factors, covered = np.empty(len(frame)), np.empty((len(frame), len(names)), dtype=bool)
-    has_own = np.full(len(frame), correction.per is None)
-    own = [
-        (correction.parts[v], rows) for v, rows in class_rows(frame, correction.per).items() if v in correction.parts
-    ]
+    classes = class_rows(frame, correction.per)
+    own = [(correction.parts[value], rows) for value, rows in classes.items() if value in correction.parts]
     for part, rows in [(correction.pooled, np.arange(len(frame))), *own]:
         members = frame.take(rows)
         factors[rows] = part.bands.factor(members[PREDICTED].to_numpy())
         covered[rows] = np.column_stack([part.domain[name].covers(members[name]) for name in names])
-        has_own[rows] |= part is not correction.pooled
-    if correction.per:
-        covered[:, names.index(correction.per)] &= has_own
+    for value, rows in classes.items():
+        if value not in correction.classes or correction.classes[value].pairs < MIN_CALIBRATION:
+            covered[rows, names.index(str(correction.per))] = False
     return factors, pd.DataFrame(covered, columns=names)
 
 

@@ -38,7 +38,7 @@ def fit_correction(
     metric, factor = _own_metric(pairs)
     chosen = _trainable(pairs)
     predicted, measured = pairs.predicted[chosen], pairs.measured[chosen]
-    screening = Screening(run, metric, pairs.model.rows[chosen], measured / factor, options)
+    screening = Screening(run, metric, pairs.model.rows[chosen], predicted / factor, measured / factor, options)
     groups = _groups(pairs, chosen, screening.frame, options.group)
     _check_classes(screening)
     inputs = screening.recipe.select(screening.frame)
@@ -182,6 +182,11 @@ def _cautions(correction: Correction, pairs: Pairs, classes: list[str]) -> list[
         warnings.append(
             f"Too few pairs for a correction of their own: {correction.per} = {listed(small)}. These get the "
             "correction of all classes, and count as outside its domain."
+        )
+    if thin := [value for value, fit in correction.classes.items() if fit.pairs < MIN_CALIBRATION]:
+        warnings.append(
+            f"Too few pairs for an interval of their own: {correction.per} = {listed(thin)}. These get the "
+            "interval of all classes, and count as outside the domain."
         )
     if correction.per and cells.find_name(correction.per, correction.group) and len(correction.group) == 1:
         warnings.append(f"Validation holds out whole classes of {correction.per}, so it never tests their own fits.")

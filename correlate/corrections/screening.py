@@ -26,9 +26,11 @@ STAGE, WORK = "stage.", "work."
 
 
 class Screening:
-    """The inputs of one fit. `rows` are the run's workloads that are paired with `measured`."""
+    """The inputs of one fit. `rows` are the run's workloads in the pairs of `predicted` and `measured`."""
 
-    def __init__(self, run: Run, metric: str, rows: Indices, measured: Floats, options: FitOptions) -> None:
+    def __init__(
+        self, run: Run, metric: str, rows: Indices, predicted: Floats, measured: Floats, options: FitOptions
+    ) -> None:
         self._run, self._metric, self._rows, self._options = run, metric, rows, options
         self.dropped: list[Dropped] = []
         self.warnings: list[str] = []
@@ -38,6 +40,7 @@ class Screening:
         self._drop([name for name in own if name not in wanted], "ignored")
         self._drop(wanted[MAX_INPUTS:], "too many")
         self._frame = read_columns(run, metric, dict.fromkeys(wanted[:MAX_INPUTS]))
+        self._frame.loc[rows, PREDICTED] = predicted  # under --on, a pair may pool several workloads
         self._remove_leaks(measured)
         self._derived = derive(self._frame, run, options.features)
         self.warnings += self._derived.warnings

@@ -30,9 +30,8 @@ class FeatureChoice(Record):
         options = FitOptions(name="features", ignore=self.ignore, keep=self.keep, features=self.derived)
         usable = (pairs.predicted > 0) & (pairs.measured > 0)
         reading = readings(pairs).predicted
-        return Screening(
-            run, reading.metric, pairs.model.rows[usable], pairs.measured[usable] / reading.factor, options
-        )
+        predicted, measured = (values[usable] / reading.factor for values in (pairs.predicted, pairs.measured))
+        return Screening(run, reading.metric, pairs.model.rows[usable], predicted, measured, options)
 
     def names(self, screening: Screening, run: Run) -> list[str]:
         """The chosen features. The prediction and the run's other metrics are among them only if they are named."""

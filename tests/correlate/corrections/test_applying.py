@@ -69,6 +69,13 @@ def test_a_class_without_its_own_fit_is_out_of_domain():
     assert np.flatnonzero(~predict(doubling(frame, per="dtype"), model_run(frame)).in_domain).tolist() == [0]
 
 
+def test_a_class_too_small_for_its_own_interval_is_flagged():
+    frame = shapes(40).assign(dtype=["fp8"] * 4 + ["bf16"] * 36)
+    correction, warnings = fit(frame, frame["predicted"] * 2 * noise(40), method="scale", per="dtype")
+    assert "Too few pairs for an interval of their own: dtype = fp8." in warnings
+    assert np.flatnonzero(~predict(correction, model_run(frame)).in_domain).tolist() == [0, 1, 2, 3]
+
+
 def test_a_value_that_would_be_negative_stays_raw_and_is_flagged():
     frame = shapes(30).assign(predicted=np.arange(30) + 10.0)
     correction, _ = fit(frame, frame["predicted"] - 5, method="affine")
