@@ -74,7 +74,13 @@ class Scorer:
             pairs = pair(corrected, measured, self._metric(corrected, measured), options.matching)
         except IncomparableError:
             return CorrectionSection(correction=self.correction)
-        is_unseen = ~self._is_trained(corrected, options.matching)[pairs.model.rows]
+        if not (names := [name for name in self.trained_on if cells.find_name(name, corrected.workloads)]):
+            doubt = (
+                f"{self.correction.label} knows its training workloads by {listed(list(self.trained_on))}, which "
+                f"{corrected.name!r} lacks. These workloads may have trained it."
+            )
+            return CorrectionSection(correction=self.correction, warnings=[doubt])
+        is_unseen = ~self._is_trained(corrected, names, options.matching)[pairs.model.rows]
         rows, values, truth = pairs.model.rows[is_unseen], pairs.predicted[is_unseen], pairs.measured[is_unseen]
         tolerance = options.tolerance if options.tolerance.suits(pairs.unit) else Tolerance()
         factors = _interval_factors(corrected)[rows]
@@ -106,11 +112,8 @@ class Scorer:
         is_converted = self.correction.metric == "cycles" and crosses_clock(corrected.info, measured.info)
         return "time" if is_converted else self.correction.metric
 
-    def _is_trained(self, run: Run, matching: Matching) -> np.ndarray:
+    def _is_trained(self, run: Run, names: list[str], matching: Matching) -> np.ndarray:
         """Whether each workload of a run has one of the training keys, in the names that both have."""
-        names = [name for name in self.trained_on if cells.find_name(name, run.workloads)]
-        if not names:
-            return np.zeros(len(run.workloads), dtype=bool)
         training = run.model_copy(update={"workloads": cells.canonical_frame(self.trained_on[names])})
         ours, trained = align([run, training], Matching(on=names, aliases=matching.aliases)).ids
         return np.isin(ours, trained)

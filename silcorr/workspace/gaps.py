@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from silcorr.correlate.comparison import CompareOptions
 from silcorr.correlate.gaps.features import FeatureChoice
 from silcorr.correlate.gaps.results import GapOptions, Worklist
 from silcorr.correlate.gaps.worklist import find_gaps
@@ -10,6 +11,7 @@ from silcorr.correlate.store.database import Database
 from silcorr.reports.output import check_report_path, write_report
 from silcorr.reports.views.gaps import document
 from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.corrections import correction_section
 from silcorr.workspace.requests import Request, RunRef, load_runs
 
 
@@ -29,7 +31,11 @@ class FindGaps(Request[Worklist]):
         runs = dict(zip(given, loaded, strict=True))
         now = runs["predicted"], runs["measured"]
         earlier = (runs.get("since", now[0]), runs.get("since_measured", now[1])) if len(runs) > 2 else None
-        return find_gaps(*now, self.options, earlier).warned(warnings)
+        worklist = find_gaps(*now, self.options, earlier)
+        scoring = CompareOptions(matching=self.options.matching)
+        if now[0].info.correction and (section := correction_section(database, *now, scoring)):
+            warnings += section.warnings
+        return worklist.warned(warnings)
 
 
 class GapMethods(WorkspaceBase):
