@@ -165,6 +165,11 @@ def _series(
             f"workloads, and have no figure: {listed([p.predicted.name for p in points if p.mape is None])}. "
             "If workloads were renamed, list them under [aliases] in silcorr.toml; if they were replaced, use --last."
         )
+    if len(fixed) < len(latest.measured) / 2:
+        warnings.append(
+            f"{track.title}: only {len(fixed):,} of the latest night's {len(latest.measured):,} workloads are "
+            "followed, since other nights lack the rest. Withdraw a partial night's run, or use --last."
+        )
     steps = find_steps(np.array([points[index].mape for index in whole]), options.min_change)
     return Series(
         title=track.title,

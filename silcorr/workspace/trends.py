@@ -33,13 +33,14 @@ class GetTrend(Request[Trend]):
 
     def execute(self, database: Database) -> Trend:
         options = self.options
+        last = None if options.design or options.split else options.last  # which counts the nights of each series
         with database.reading() as connection:
             if self.baseline is not None:
                 store.require_pins(connection, self.baseline, last=1)
             nights = [
                 night
                 for name in ([self.baseline] if self.baseline else store.baseline_names(connection))
-                for night in store.distinct_nights(connection, name, last=options.last)
+                for night in store.distinct_nights(connection, name, last=last)
                 if options.design in (None, night.design)
             ]
             known = dict.fromkeys(metric for night in nights for metric in night.accuracy)

@@ -42,6 +42,11 @@ def test_a_broken_night_does_not_shrink_the_fixed_set():
     assert "lack some of the 7 fixed workloads, and have no figure: broken" in result.warnings[0]
 
 
+def test_a_partial_first_night_does_not_narrow_the_trend_in_silence():
+    result = trend([night(run_of("m", TRUTH[:count] * 1.1)) for count in (1, 8, 8)], TrendOptions())
+    assert "only 1 of the latest night's 8 workloads are followed" in result.warnings[0]
+
+
 def test_a_night_with_no_pairs_is_named():
     empty, _ = night(run_of("crashed", TRUTH))
     assert trend([(empty, {})], TrendOptions()).warnings == ["Nights with no pairs are left out: crashed."]

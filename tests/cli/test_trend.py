@@ -41,6 +41,7 @@ def test_recorded_and_selected_nights_give_the_same_trend(cli, mapes, nights):
     assert mapes(nights) == [MAPES]
     assert mapes(f"{nights} --last 5 --metric time --design npu") == [MAPES[3:]]
     assert mapes(f"{nights} --split profiler") == [MAPES[::2], MAPES[1::2]]
+    assert mapes(f"{nights} --split profiler --last 3") == [MAPES[2::2], MAPES[3::2]]
     assert (
         "MAPE went from 10.00% to 20.00%. Model, +10.00 points: m3 (version 1, commit c3) to m4 (version 2, commit c4)."
         in cli(f"trend {nights}").out
