@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -161,6 +161,8 @@ class FourRuns:
 
 def _side(old: Sample, new: Sample, past: Sequence[history.Past], *, is_model: bool) -> Side:
     steps = history.steps(past, is_model=is_model, has_repeats=bool(new.spread.dof.any()))
+    if is_model and old.spread.dof.any():  # a model that has turned noisier has got worse, so that excuses nothing
+        new = replace(new, spread=Spread(np.zeros_like(new.values), np.zeros_like(new.values)))
     return Side(old.values, new.values, estimate_noise(old, new, list(steps)))
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import numpy as np
@@ -50,6 +50,8 @@ class Case:
     """The baseline's predictions and measurements, then the new ones, with its correction applied."""
     past: Sequence[tuple[Night, Mapping[str, Snapshot]]]
     now: datetime
+    made: Mapping[str, datetime] = field(default_factory=dict)
+    """When each new run that ought to be tonight's was made, by its name."""
 
 
 def gate(case: Case, options: GateOptions) -> tuple[GateResult, dict[str, Snapshot]]:
@@ -101,12 +103,16 @@ class _Hearing:
 
     def check_age(self) -> None:
         """Fail on runs that are too old: a selector finds last night's when tonight's were never made."""
-        limit, age = self._policy.max_age_hours, (self._case.now - self._case.pair.at).total_seconds() / 3600
+        limit, made = self._policy.max_age_hours, self._case.made
         if limit is None:
             return
 
         def too_old(check: Check, chosen: Mask) -> Finding | None:
-            message = f"The runs are {age:,.1f} hours old. The limit is {limit:g}."
+            if not made:
+                return None
+            oldest = min(made, key=made.__getitem__)
+            age = (self._case.now - made[oldest]).total_seconds() / 3600
+            message = f"Run {oldest!r} is {age:,.1f} hours old. The limit is {limit:g}."
             found = Finding(**dict(check), severity="fail", message=message, after=age, threshold=limit)
             return found if age > limit else None
 
@@ -151,8 +157,15 @@ class _Hearing:
             return
         for rule in _CHANGE_RULES:
             self.checks.append(check := Check(rule=rule, metric=judge.crossing.metric, workload_class=label))
-            self.findings += self._waivers.apply(check, chosen, judge.apply)
+            self.findings += (found := self._waivers.apply(check, chosen, judge.apply))
             self.improvements += filter(None, [replace(judge, direction=-1).apply(check, chosen)])
+            if not found and rule != "workload_error":
+                self._warn_if_excused(judge, check, chosen)
+
+    def _warn_if_excused(self, judge: Judge, check: Check, chosen: Mask) -> None:
+        """Noise may be wide enough to hide a regression, so a pass that rests on it must say so."""
+        if excused := replace(judge, allows_noise=False).apply(check, chosen):
+            self.warnings.append(f"{check.title} passes only because noise could explain it: {excused.message}")
 
     def _check_targets(self, judge: Judge, label: str | None, chosen: Mask, targets: Sequence[str] | None) -> None:
         for target in dict.fromkeys(targets or ()):

@@ -41,9 +41,11 @@ def past_sides(
 def steps(past: Sequence[Past], *, is_model: bool, has_repeats: bool) -> Iterator[Floats]:
     """The shifts between successive nights on which nothing is known to have changed.
 
-    Failed nights are left out where repeats show the noise. Without repeats, they may be all that shows it.
+    A model's failed nights never count, or a broken one would excuse itself by breaking anew each night.
+    A reference's count if it has no repeats, since they may be all that shows its noise.
     """
-    for before, after in pairwise(night for night in past if not (night.failed and has_repeats)):
+    skips_failed = is_model or has_repeats
+    for before, after in pairwise(night for night in past if not (night.failed and skips_failed)):
         step = shift(before.values, after.values)
         known = step[np.isfinite(step)]
         is_same_run = before.run.name == after.run.name and not known.any()
@@ -53,4 +55,6 @@ def steps(past: Sequence[Past], *, is_model: bool, has_repeats: bool) -> Iterato
 
 
 def _identity(run: RunLabel, is_model: bool) -> tuple[str | None, ...]:
-    return (run.design, run.revision, *((run.model, run.version, run.commit) if is_model else ()))
+    # A model or RTL is its code. A commit on a chip's run is only that of the job which measured it.
+    is_code = is_model or run.source == "rtl"
+    return (run.design, run.revision, *((run.model, run.version, run.commit) if is_code else ()))

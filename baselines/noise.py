@@ -19,6 +19,7 @@ MIN_STEPS = 5
 """A workload's history counts once it has this many night-to-night steps."""
 MIN_DOF = 10.0
 """Fewer degrees of freedom would give so wide a margin that one stray repeat switched the gate off."""
+_MIN_POOLED = 5  # workloads that must show their noise before it stands for those that do not
 _OUTLIER = 5.0  # in standard deviations
 _MEDIAN_SIZE = 0.6745  # of a standard normal variable
 
@@ -80,13 +81,18 @@ class Spread:
         ordinary = self.variance <= _OUTLIER**2 * np.median(self.variance[self.dof > 0])
         return float(np.average(self.variance[ordinary], weights=self.dof[ordinary]))
 
+    def floor(self) -> Floats:
+        """The pooled variance, for each workload that it can speak for. One stray repeat speaks for no other."""
+        known = self.dof > 0
+        return np.where(known | (known.sum() >= _MIN_POOLED), self.pooled(), 0)
+
     def moderated(self) -> Floats:
         """Each workload's variance: the pooled one, raised towards its own as far as workloads truly differ."""
         pooled, known = self.pooled(), self.dof > 0
         observed = np.sum((self.variance[known] - pooled) ** 2)
         by_chance = np.sum(2 * pooled**2 / self.dof[known])
         weight = 1 - by_chance / observed if observed > by_chance else 0
-        return pooled + weight * np.maximum(self.variance - pooled, 0)
+        return self.floor() + weight * np.maximum(self.variance - pooled, 0)
 
 
 def _ordinary(groups: Indices, deviations: Floats, count: int) -> np.ndarray:
@@ -154,7 +160,7 @@ def _from_repeats(old: Sample, new: Sample) -> Noise:
     # A run without repeats is taken to be as noisy as the other.
     spreads = [ours.spread if ours.spread.dof.any() else theirs.spread for ours, theirs in ((old, new), (new, old))]
     factors = old.median_variance(), new.median_variance()
-    before, after = spreads[0].pooled() * factors[0], spreads[1].pooled() * factors[1]
+    before, after = spreads[0].floor() * factors[0], spreads[1].floor() * factors[1]
     return Noise(
         variance=spreads[0].moderated() * factors[0] + spreads[1].moderated() * factors[1],
         added=max(float(np.mean(after - before)), 0),

@@ -1,5 +1,6 @@
 """The gate's rules. Each looks at some workloads of one metric, and makes at most one finding."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,9 @@ import numpy as np
 
 from silcorr.baselines.crossing import NEW_MEASURED, NEW_PREDICTED, OLD_MEASURED, Crossing, FourRuns, Mask
 from silcorr.baselines.findings import Check, Finding, Severity, WorkloadChange
-from silcorr.baselines.noise import MIN_DOF, critical, shift
+from silcorr.baselines.noise import MIN_DOF, Noise, critical, shift
 from silcorr.baselines.policy import Target, Thresholds
-from silcorr.correlate.accuracy import accuracy, percent_errors, total_error
+from silcorr.correlate.accuracy import accuracy, mape, percent_errors, total_error
 from silcorr.correlate.cells import Floats, Indices
 from silcorr.correlate.comparison import largest
 from silcorr.correlate.records import finite
@@ -30,6 +31,8 @@ class Judge:
     thresholds: Thresholds
     significance: float
     direction: int = 1
+    allows_noise: bool = True
+    """If not, the thresholds alone decide on the overall figures."""
 
     def apply(self, check: Check, chosen: Mask) -> Finding | None:
         """Make a check on the chosen workloads."""
@@ -70,10 +73,15 @@ class Judge:
     def _mape(self, check: Check, among: Indices) -> Finding | None:
         old, new = self._pairs(among)
         before, after = np.abs(percent_errors(*old)), np.abs(percent_errors(*new))
-        weights = _ratios(old, new) / len(among)
-        margin = self._margin(among, weights, weights) + self._inflation(before, _ratios(old, new))
+        ratios, threshold = _ratios(old, new), self.thresholds.mape_rise
+
+        def explained(noises: Sequence[Noise]) -> float:
+            variance = sum(noise.of_sum(ratios / len(among), among) for noise in noises)
+            return self._reach(variance) + self._inflation(before, ratios, sum(noise.added for noise in noises))
+
+        margin = self._margin(mape, among, threshold, explained)
         figures = float(before.mean()), float(after.mean())
-        return self._overall(check, "MAPE", figures, self.thresholds.mape_rise, margin, among, after - before)
+        return self._overall(check, "MAPE", figures, threshold, margin, among, after - before)
 
     def _total_error(self, check: Check, among: Indices) -> Finding | None:
         old, new = self._pairs(among)
@@ -81,11 +89,16 @@ class Judge:
         if before is None or after is None:
             return None
         ratio = min(abs(predicted.sum() / measured.sum()) for predicted, measured in (old, new))
-        margin = self._margin(among, 100 * old[0] / old[1].sum(), 100 * ratio * old[1] / old[1].sum())
+        slopes = 100 * old[0] / old[1].sum(), 100 * ratio * old[1] / old[1].sum()
+        threshold = self.thresholds.total_error_rise
+
+        def explained(noises: Sequence[Noise]) -> float:
+            return self._reach(sum(noise.of_sum(slope, among) for noise, slope in zip(noises, slopes, strict=False)))
+
+        margin = self._margin(lambda *pair: abs(total_error(*pair) or 0), among, threshold, explained)
         # A rise is blamed on the workloads that pushed the new total its way, a fall on those that pulled the old back.
         sign = np.sign(after if self.direction > 0 else before)
         parts = sign * ((new[0] - new[1]) / abs(new[1].sum()) - (old[0] - old[1]) / abs(old[1].sum()))
-        threshold = self.thresholds.total_error_rise
         return self._overall(
             check, "The absolute total error", (abs(before), abs(after)), threshold, margin, among, parts
         )
@@ -141,16 +154,30 @@ class Judge:
         model, reference = self.crossing.model, self.crossing.reference
         return (model.old[among], reference.old[among]), (model.new[among], reference.new[among])
 
-    def _margin(self, among: Indices, model: Floats, reference: Floats) -> float:
-        """The change in a figure that noise could explain, given its slopes in each side's shifts."""
-        variance = self.crossing.model.noise.of_sum(model, among) + self.crossing.reference.noise.of_sum(
-            reference, among
-        )
+    def _margin(
+        self,
+        figure: Callable[[Floats, Floats], float],
+        among: Indices,
+        threshold: float,
+        explained: Callable[[Sequence[Noise]], float],
+    ) -> float:
+        """The change in a figure that noise could explain.
+
+        The reference's noise has no part in it if the model has changed against the old measurements and the new alike.
+        """
+        if not self.allows_noise:
+            return 0.0
+        model, reference = self.crossing.model, self.crossing.reference
+        old, new = self._pairs(among)
+        least = min(self.direction * (figure(new[0], held) - figure(old[0], held)) for held in (old[1], new[1]))
+        own = explained([model.noise])
+        return own if least > max(threshold, own) + _ROUNDING else explained([model.noise, reference.noise])
+
+    def _reach(self, variance: float) -> float:
         return critical(self.significance, MIN_DOF) * float(np.sqrt(variance)) if variance else 0.0
 
-    def _inflation(self, sizes: Floats, ratios: Floats) -> float:
+    def _inflation(self, sizes: Floats, ratios: Floats, added: float) -> float:
         """The rise in MAPE that is expected only because the new values are noisier than the old."""
-        added = self.crossing.model.noise.added + self.crossing.reference.noise.added
         if not added or self.direction < 0:
             return 0.0
         from scipy.special import erfc

@@ -51,7 +51,9 @@ class PreviewGate(Request[GateResult]):
             past = store.with_snapshots(connection, nights, list(pin.metrics))
         if earlier:
             warnings.append(f"These two runs are not new: they were first recorded as night {earlier}.")
-        result, snapshots = gate(Case(pin, RunPair.of(*found), runs, past, datetime.now(UTC)), self.options)
+        # Many teams measure once and predict nightly, so the pinned measurements may be of any age.
+        made = {run.name: run.at for run in found if isinstance(run, RunEntry) and run.name != pin.measured.name}
+        result, snapshots = gate(Case(pin, RunPair.of(*found), runs, past, datetime.now(UTC), made), self.options)
         return result.warned(warnings + applied), pair, snapshots
 
 

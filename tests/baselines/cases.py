@@ -38,8 +38,8 @@ def hear(old, new, policy="", past=(), **options):
         author="ci",
         metrics={metric: Accuracy(pairs=len(runs[1].workloads)) for metric in runs[1].info.metrics},
     )
-    pair = RunPair.of(runs[2].info, runs[3].info).model_copy(update={"at": NOW - timedelta(hours=40)})
-    case = Case(pin, pair, runs, past, NOW)
+    made = {"model": NOW, "rtl": NOW - timedelta(hours=40)}
+    case = Case(pin, RunPair.of(runs[2].info, runs[3].info), runs, past, NOW, made)
     return gate(case, GateOptions(policy=GatePolicy(**tomllib.loads(policy)), **options))
 
 

@@ -5,7 +5,8 @@ from scipy import stats
 from benchmarks.nightly import Farm, failure_rates
 from silcorr.baselines.noise import Sample, Spread, critical
 from silcorr.correlate.repeats import reduce_groups
-from tests.baselines.cases import fired, judge, record, run_of
+from tests.baselines.cases import fired, hear, judge, record, run_of
+from tests.builders import make_run
 
 TRUTH = np.full(40, 100.0)
 
@@ -56,11 +57,11 @@ def test_a_change_within_the_noise_of_repeats_passes(measure):
     assert judge((predicted, predicted), (predicted, np.median(new, axis=0))).verdict == "fail"
     quiet = judge((predicted * 1.5, old), (predicted * 1.5, new), strict=True)
     assert (quiet.verdict, quiet.cause, quiet.metrics["time"].reference.noise_from) == ("pass", "none", ["repeats"])
-    assert judge((predicted * 1.5, old), (predicted * 4, new)).findings[0].noise > 1
+    assert judge((predicted * 1.5, old), (predicted * 1.5, new / 3)).findings[0].noise > 1
 
 
 def test_significance_sets_how_far_noise_may_stray(measure):
-    old, new = (TRUTH * 1.5, measure(0.1, 3)), (TRUTH * 1.62, measure(0.1, 3))
+    old, new = (TRUTH * 1.5, measure(0.1, 3)), (TRUTH * 1.5, measure(0.1, 3) / 1.08)
     assert [judge(old, new, f"significance = {level}").verdict for level in (0.01, 1e-6)] == ["fail", "pass"]
 
 
@@ -119,12 +120,57 @@ def test_a_models_own_changes_are_not_noise(measure):
         "rare": [run_of(f"m{n}", scattered[n // 3]) for n in range(8)],
         "one version": [run_of(f"m{n}", values, version="1") for n, values in enumerate(scattered)],
     }
-    old, new = (TRUTH, TRUTH), (measure(0.05), TRUTH)
+    old, new = (measure(0.05), TRUTH), (measure(0.05), TRUTH)
+    lenient = {"policy": "mape_rise = 50\ntotal_error_rise = 50"}
     causes = {
-        name: judge(old, new, past=record(old, [(run, TRUTH) for run in runs])).cause
+        name: judge(old, new, past=record(old, [(run, TRUTH) for run in runs], **lenient)).cause
         for name, runs in histories.items()
     }
     assert causes == {**dict.fromkeys(histories, "model"), "one version": "none"}
+
+
+@pytest.mark.parametrize(("source", "cause"), [("rtl", "reference"), ("silicon", "none")])
+def test_commits_to_the_rtl_are_not_noise(measure, source, cause):
+    old, new = (TRUTH, measure(0.05)), (TRUTH, measure(0.05))
+    commits = [(TRUTH, run_of(f"r{n}", measure(0.05), source, tags={"commit": str(n)})) for n in range(8)]
+    assert judge(old, new, past=record(old, commits)).cause == cause
+
+
+def test_a_model_that_fails_anew_each_night_does_not_teach_the_gate_to_pass_it(measure):
+    truth = TRUTH[:6]
+    old, past = (truth, truth), []
+    for night in range(12):
+        result, pairs = hear(old, (run_of(f"m{night}", measure(0.3, truth=truth)), truth), past=past)
+        assert (result.verdict, result.cause) == ("fail", "model")
+        past.append((result.as_night(night), pairs))
+
+
+def test_a_model_that_has_turned_noisy_has_got_worse(measure):
+    result = judge((measure(0.001, 3), TRUTH), (measure(0.3, 3), TRUTH))
+    assert (result.cause, fired(result)["mape_rise (time)"]) == ("model", "fail")
+
+
+def test_an_unsteady_reference_does_not_hide_a_models_regression(measure):
+    old = TRUTH, measure(0.002)
+    past = record(old, nights([measure(0.002) * (1 + 0.2 * np.sin(2.5 * n)) for n in range(12)]))
+    assert judge(old, (TRUTH, measure(0.002) / 1.1), past=past).verdict == "pass"
+    result = judge(old, (TRUTH * 1.1, measure(0.002)), past=past)
+    assert (result.cause, fired(result)) == ("model", {"mape_rise (time)": "fail", "total_error_rise (time)": "fail"})
+
+
+def test_one_stray_repeat_is_not_the_noise_of_every_workload():
+    names = [f"w{number}" for number in range(40)]
+    stray = make_run("rtl", {"w": [*names, "w0"], "time": [*TRUTH * 1.1, 400]}, source="rtl")
+    result = judge((TRUTH, TRUTH), (TRUTH, stray))
+    assert (result.verdict, result.cause) == ("fail", "reference")
+
+
+def test_a_pass_that_rests_on_noise_says_so(measure):
+    old = TRUTH * 1.5, measure(0.3, 3)
+    excused, unmoved = (judge(old, (old[0], old[1] * factor)) for factor in (0.97, 1.001))
+    assert (excused.verdict, excused.findings) == ("pass", [])
+    said = ["passes only because noise" in " ".join(result.warnings) for result in (excused, unmoved)]
+    assert said == [True, False]
 
 
 def test_simulated_nights_are_quiet_and_planted_shifts_are_caught():

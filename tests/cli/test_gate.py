@@ -227,3 +227,14 @@ def test_mgpusim_moved_on_both_sides(cli, shared):
         "missing",
         20,
     )
+
+
+def test_one_stale_run_fails_the_age_limit_unless_it_is_the_pinned_measurement():
+    Path("silcorr.toml").write_text("[gate]\nmax_age_hours = 30\n")
+    workspace, old = Workspace(), {"at": "2020-01-01"}
+    predicted = [run_of("stale-model", [1.0, 2.0], **old), run_of("model", [1.0, 2.0])]
+    store(workspace, *predicted, *(run_of(name, [1.1, 2.1], "rtl", **old) for name in ("pinned-rtl", "stale-rtl")))
+    store(workspace, run_of("rtl", [1.1, 2.1], "rtl"))
+    workspace.pin("main", "stale-model", "pinned-rtl")
+    pairs = [("model", "rtl"), ("model", "pinned-rtl"), ("model", "stale-rtl"), ("stale-model", "rtl")]
+    assert [workspace.gate("main", *pair).verdict for pair in pairs] == ["pass", "pass", "fail", "fail"]
