@@ -10,7 +10,8 @@ import pandas as pd
 
 from silcorr.correlate import cells
 from silcorr.correlate.errors import InputError, listed
-from silcorr.hw.npu.commands import Commands, Counts, parse
+from silcorr.hw.models.columns import numbers
+from silcorr.hw.npu.commands import Commands, Counts, ProgramError, parse
 from silcorr.hw.npu.spec import LANES, MULTIPLIERS, TILES, UNITS, Op
 
 _MAX_PRODUCTS = 150_000  # of a generated convolution, which keeps every block to a few thousand cycles
@@ -67,6 +68,9 @@ def generate(count: int, seed: int) -> pd.DataFrame:
 
 def key_of(table: pd.DataFrame) -> pd.DataFrame:
     """The columns that say what to run, as text: `program`, or else `m`, `n`, `k` and any `tile`."""
+    if (batched := numbers(table, "batch_count", 1) != 1).any():
+        problem = "the NPU has no batch_count but 1. Write a batch as a program of several commands."
+        raise ProgramError(int(batched.argmax()), problem)
     found = {name: cells.find_name(name, table) for name in ("program", "m", "n", "k", "tile")}
     if found["program"]:
         return pd.DataFrame({"program": table[found["program"]].astype("str").str.strip().array})

@@ -104,6 +104,22 @@ def test_a_second_build_is_the_cached_one():
     assert build.harness("B") != first
 
 
+@pytest.mark.parametrize("command", ["simulate", "predict npu"])
+def test_a_batch_is_not_taken_for_one_product(cli, write, command):
+    write("batches.csv", "m,n,k,batch_count\n8,8,8,1\n8,8,8,16\n")
+    assert "no batch_count but 1" in cli(f"{command} batches.csv --run r", status=2).err
+
+
+def test_revision_b_is_blamed_on_the_reference_and_a_correction_from_a_warns(cli):
+    for revision in "AB":
+        cli(f"simulate --recorded --count 300 --revision {revision} --run rtl-{revision}")
+        cli(f"predict npu rtl-{revision} --revision {revision} --run model-{revision}")
+    cli("baseline pin npu model-A rtl-A --metric cycles")
+    assert cli("gate npu model-B rtl-B --json", status=1).json["cause"] == "reference"
+    cli("fit model-A rtl-A --name on-a --method scale")
+    assert "revision" in cli("apply on-a model-B --run carried").err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
