@@ -61,7 +61,7 @@ def test_the_top_three_gaps_are_those_that_the_tutorial_explains(demo):
 def test_version_2_closes_them_and_meets_the_target_once_corrected(demo):
     npu = demo.npu
     status = {change.rule: change.status for change in npu.v2_gaps.changes}
-    assert [status[gap.rule] for gap in npu.v1_gaps.gaps[1:3]] == ["closed", "closed"]
+    assert [status[gap.rule] for gap in npu.v1_gaps.gaps[:3]] == ["closed"] * 3
     assert npu.v2.mape <= npu.v1.mape / 2
     assert npu.v1_corrected.mape < npu.v1.mape
     assert len(within(npu.v2_corrected)) == 7
