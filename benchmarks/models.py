@@ -83,7 +83,7 @@ def carried(device: Device, origin: Device, names: Iterable[str]) -> Device:
     return device.model_copy(update={"parameters": device.parameters | values})
 
 
-def accuracy(bench: Bench, with_fit: bool) -> None:
+def accuracy(bench: Bench) -> None:
     """Calibrate on the training rows, and score the held-out rows."""
     workspace, rows = bench.workspace, {}
     for name, model, frame, device in (
@@ -98,7 +98,7 @@ def accuracy(bench: Bench, with_fit: bool) -> None:
         start = uncalibrated(device)
         calibrated = workspace.calibrate(model, training, device=start).device
         predicted = bench.predict(model, held_out, calibrated)
-        rows[f"{name}, {model}"] = row = {
+        rows[f"{name}, {model}"] = {
             "held out": int((frame["fold"] == 0).sum()),
             "naive": bench.score("roofline", held_out, start, "naive"),
             "hierarchical": bench.score(
@@ -108,14 +108,30 @@ def accuracy(bench: Bench, with_fit: bool) -> None:
             "calibrated": bench.mape(predicted, held_out),
             "as shipped": bench.score(model, held_out, read_device(device)),
         }
-        if with_fit and name in ("b200_rc20", "h200_rc20", "aiter"):
-            workspace.fit(bench.predict(model, training, calibrated), training, name=name, group=["n", "k"])
-            row["with fit"] = bench.mape(workspace.apply(name, predicted, run=f"{name}-corrected").run, held_out)
         if device == "h100":
             # The two have the same peak rates and caches.
             swapped = carried(calibrated, read_device("h200"), ["peak_bfloat16", "dram_bandwidth", "dram_capacity"])
             rows["h200_rc20, stage from h100"] = {"calibrated": bench.score(model, "h200_rc20-held-out", swapped)}
     print(pd.DataFrame(rows).T.to_string(float_format="{:.2f}".format, na_rep=""), end="\n\n")
+
+
+def with_fit(bench: Bench) -> None:
+    """A correction on top of the calibrated model, from the same training rows. `auto` may answer `none`."""
+    workspace = bench.workspace
+    for name, model, frame, device in (
+        ("aiter", "wavefront", gpu_data.aiter(), "mi300x"),
+        ("b200_rc20", "stage", gpu_data.gemms("b200_rc20"), "b200"),
+        ("h200_rc20", "stage", gpu_data.gemms("h200_rc20"), "h200"),
+    ):
+        training, held_out = bench.split(name, frame)
+        calibrated = workspace.calibrate(model, training, device=uncalibrated(device)).device
+        seen, unseen = (bench.predict(model, run, calibrated) for run in (training, held_out))
+        for method in ("auto", "xgboost"):
+            chosen = workspace.fit(seen, training, name=name, group=["n", "k"], method=method).method
+            corrected = workspace.apply(name, unseen, run=f"{name}-{method}").run
+            print(f"{name}, fit --method {method} ({chosen}): {bench.mape(corrected, held_out):.2f}")
+            if chosen == "xgboost":
+                break
 
 
 def mi250x(bench: Bench) -> None:
@@ -204,10 +220,12 @@ def main(parts: list[str]) -> None:
         bench = Bench(folder)
         if "devices" in parts:
             calibrate_built_ins(bench)
-        if {"accuracy", "fit"} & set(parts):
-            accuracy(bench, with_fit="fit" in parts)
+        if "accuracy" in parts:
+            accuracy(bench)
             mi250x(bench)
             repeatability(bench)
+        if "fit" in parts:
+            with_fit(bench)
     if "speed" in parts:
         speed()
 

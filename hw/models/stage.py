@@ -15,7 +15,7 @@ from silcorr.hw.devices.parameters import MEMORY_OVERLAP, SHARED, STORE_BANDWIDT
 from silcorr.hw.models.base import KernelModel, Timer, Timing
 from silcorr.hw.models.kernels import Kernels
 from silcorr.hw.models.machine import Machine
-from silcorr.hw.models.tiles import Schedule, Tile, fastest
+from silcorr.hw.models.tiles import Schedule, Tile, fastest, last_wave
 
 _STEP_BYTES = 128  # one swizzled row of shared memory
 _ACCUMULATOR_BYTES = 4
@@ -105,7 +105,9 @@ def _pipeline(dtype: Dtype, peak: float, machine: Machine, tile: Tile, tiles: Fl
         own_steps = np.where(is_split, split_steps, steps)
         stages = {name: waves * own_steps * each for name, each in in_step.items()}
         stages |= {"store": waves * store, "reduce": is_split * machine["reduce_latency"]}
-        return Timing(time, stages, {"waves": waves, "two_sm": tile.cores - 1, "split_k": np.ceil(steps / own_steps)})
+        fill = last_wave(tiles, waves, machine["cores"])
+        splits = np.ceil(steps / own_steps)
+        return Timing(time, stages, {"waves": waves, "last_wave": fill, "two_sm": tile.cores - 1, "split_k": splits})
 
     return Schedule(time, details)
 

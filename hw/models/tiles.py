@@ -55,3 +55,8 @@ def fastest(gemms: Kernels, candidates: Sequence[Tile], schedule: Scheduler) -> 
     timing = attempt(best).details()
     code = np.where(swapped, best.short * TILE_CODE + best.long, best.long * TILE_CODE + best.short)
     return Timing(timing.time, timing.stages, {"tile": code, **timing.descriptors})
+
+
+def last_wave(tiles: Floats, waves: Floats, slots: Floats | float) -> Floats:
+    """The share of the device's slots for tiles that the last wave fills."""
+    return np.round(tiles / slots - waves + 1, 3)

@@ -16,7 +16,7 @@ from silcorr.hw.devices.parameters import MEMORY_OVERLAP, SHARED, STORE_BANDWIDT
 from silcorr.hw.models.base import KernelModel, Timer, Timing
 from silcorr.hw.models.kernels import Kernels
 from silcorr.hw.models.machine import Machine
-from silcorr.hw.models.tiles import Schedule, Tile, fastest
+from silcorr.hw.models.tiles import Schedule, Tile, fastest, last_wave
 
 _WORKGROUP = 256  # threads, in a GEMM and in any kernel that does not say
 _REGISTER_BYTES = 4
@@ -119,7 +119,9 @@ def _tiled(
 
     def details() -> Timing:
         stages = {"compute": queued * steps * compute, "load": queued * steps * load, "store": queued * store}
-        return Timing(time, stages, {"waves": np.ceil(queued * per_simd / resident), "wavefronts": active})
+        waves = np.ceil(queued * per_simd / resident)
+        fill = last_wave(tiles, waves, machine["cores"] * resident / per_simd)
+        return Timing(time, stages, {"waves": waves, "last_wave": fill, "wavefronts": active})
 
     return Schedule(time, details)
 

@@ -28,6 +28,7 @@ def test_the_equations_worked_by_hand():
 def test_one_more_tile_than_cores_costs_a_whole_wave():
     found = predict(stage(), *(gemm(rows, 128, 512, tile="128x128") for rows in (100 * 128, 100 * 128 + 1)))
     assert found["waves"].tolist() == [1, 2]
+    assert found["last_wave"].tolist() == [1, 0.01]
     assert found["stage.tma"].iloc[1] == 2 * found["stage.tma"].iloc[0]
 
 

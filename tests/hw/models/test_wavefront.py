@@ -63,7 +63,7 @@ def test_a_gemm_worked_by_hand():
     memory = 2 * (2 * 2048 * 1024 + 2048 * 2048) / 1e12
     found = one(wavefront(), gemm(2048, 2048, 1024, tile="128x128x64"))
     assert found["time"] == pytest.approx(2e-6 + (cores**3 + memory**3) ** (1 / 3))
-    assert (found["wavefronts"], found["waves"]) == (2, 2)
+    assert (found["wavefronts"], found["waves"], found["last_wave"]) == (2, 2, 0.28)
 
 
 def test_larger_tiles_trade_occupancy_for_reuse():
