@@ -115,10 +115,11 @@ def audit(path: Path, acknowledged: set[int], workloads: int) -> Counter[str]:
     with Database(path).reading() as connection:
         entries = list_runs(connection)
         numbers = [int(entry.name.removeprefix("run-")) for entry in entries]
-        stored = (load_run(connection, entry.id) for entry in entries)
+        rows = dict(connection.execute("SELECT run_id, count(*) FROM store.results GROUP BY run_id").fetchall())
         partial = sum(
-            bool(what_differs(run, numbered_run(number, workloads)))
-            for run, number in zip(stored, numbers, strict=True)
+            rows.get(entry.id) != workloads
+            or bool(what_differs(load_run(connection, entry.id), numbered_run(number, workloads)))
+            for entry, number in zip(entries, numbers, strict=True)
         )
         ((stray,),) = connection.execute(
             "SELECT count(*) FROM (SELECT run_id FROM store.results UNION SELECT run_id FROM store.cells) "
