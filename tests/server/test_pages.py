@@ -1,6 +1,7 @@
 """The pages, in Chromium, with markup in every name that a user chooses."""
 
 import re
+from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
@@ -176,3 +177,12 @@ def test_large_runs_are_drawn_as_a_sample_with_the_outliers_and_listed_in_pages(
     second = server.http.get("/run?name=rtl&page=2").text
     assert re.findall(r">w(\d+)</a>", second) == [str(n) for n in range(PAGE_ROWS, 2 * PAGE_ROWS)]
     assert 'href="run?name=rtl&amp;page=3">Next' in second
+
+
+def test_a_tolerance_that_does_not_suit_one_baseline_leaves_the_overview_standing():
+    Path("silcorr.toml").write_text('[compare]\ntolerance = "10cycles"\n[gate]\ntolerance = "5%"\n')
+    with running() as server:
+        store(server.workspace, marked_run("model", 1.1), marked_run("rtl", 1, source="rtl"))
+        server.workspace.pin("main", "model", "rtl")
+        response = server.http.get("/")
+    assert (response.status_code, "Baseline main" in response.text) == (200, True)

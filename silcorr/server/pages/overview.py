@@ -51,7 +51,9 @@ def _baseline(site: Site, pin: Pin) -> list[Part]:
         metrics = list(night.accuracy.items())[:_METRICS]
         parts.append(comparison.accuracy_table("Metric", metrics, title))
         if metrics:
-            followed = site.trend(baseline=pin.name, metric=metrics[0][0], last=RECENT_NIGHTS)
+            # The chart has no use for the server's tolerance, which may be in another metric's unit.
+            followed = site.trend(baseline=pin.name, metric=metrics[0][0], last=RECENT_NIGHTS, tolerance="5%")
+            parts.append(Bullets(followed.warnings, warning=True))
             parts += [trend.series_chart(series) for series in followed.series if len(series.points) > 1]
         parts += [
             Link(f"Compare these runs{', uncorrected' if correction else ''}", url("compare", runs)),
