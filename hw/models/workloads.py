@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.cells import Floats, find_name
-from silcorr.correlate.errors import InputError
+from silcorr.correlate.errors import InputError, listed
 from silcorr.correlate.repeats import reduce_metric
 from silcorr.correlate.run import Run
-from silcorr.hw.models.columns import dtype_column, numbers
+from silcorr.hw.models.columns import dtype_column, numbers, words
 
 DESCRIPTORS_TAG = "descriptors"
 """The tag in which a model's run lists the features that the model added."""
@@ -38,6 +38,12 @@ class Workloads:
             column = dtype_column(frame) or "dtype"
             frame[column] = frame[column].astype("str").fillna(dtype) if column in frame else dtype
         return cls(run, frame)
+
+    def check_dtype_used(self, dtype: str) -> list[str]:
+        """A warning if no workload took the dtype that was given, since its user expects another answer."""
+        _, stated = words(self.frame, dtype_column(self.frame) or "dtype")
+        warning = f"--dtype {dtype} changes nothing: each workload states its own, and keeps it ({listed(stated)})."
+        return [] if dtype.strip().lower() in stated else [warning]
 
     def calls(self) -> Floats:
         """How many times each workload runs: its feature `calls`, or once."""

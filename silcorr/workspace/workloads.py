@@ -32,10 +32,11 @@ class WorkloadSet(Record):
     dtype: str | None = None
 
     def load(self, database: Database) -> tuple[Workloads, list[str]]:
-        """The workloads, and a warning if their run is withdrawn."""
+        """The workloads, and a warning if their run is withdrawn or the dtype applies to none."""
         runs, warnings = load_runs(database, self.run)
         (run,) = narrowed(runs, self.where, Matching()) if self.where else runs
-        return Workloads.of(run, self.dtype), warnings
+        workloads = Workloads.of(run, self.dtype)
+        return workloads, warnings + (workloads.check_dtype_used(self.dtype) if self.dtype else [])
 
 
 def read_workloads(source: str | Path | pd.DataFrame, options: IngestOptions) -> tuple[Run, list[str]]:
