@@ -118,12 +118,19 @@ def check_targets(setup: Setup, workloads: Workloads, targets: Sequence[str]) ->
     )
 
 
-def sweep(setup: Setup, workloads: Workloads, vary: Mapping[str, Sequence[str]], targets: Sequence[str]) -> Sweep:
-    """The totals at every combination of the values."""
+def sweep(
+    setup: Setup, workloads: Workloads, vary: Mapping[str, Sequence[str]], held: Sequence[str], targets: Sequence[str]
+) -> Sweep:
+    """The totals at every combination of the values. The `held` parameters do not scale with them."""
     if not 0 < (size := math.prod(map(len, vary.values())) if vary else 0) <= MAX_POINTS:
         raise InputError(f"A sweep has 1 to {MAX_POINTS:,} points, not {size:,}. Give values like --vary cores=96,128.")
     varied = [find_parameter(name, setup.parameters) for name in vary]
-    designs = [setup.overridden(dict(zip(vary, values, strict=True))) for values in itertools.product(*vary.values())]
+    if len(set(varied)) < len(varied):
+        raise InputError(f"A parameter is named twice among {', '.join(vary)}. Give all its values in one --vary.")
+    kept = dict.fromkeys(held, "1x")
+    designs = [
+        setup.overridden(kept | dict(zip(vary, values, strict=True))) for values in itertools.product(*vary.values())
+    ]
     prediction, warnings = checked_prediction(setup, workloads)
     base, points = totals(prediction, _calls(workloads)), []
     for design, _ in track(designs, "Sweeping"):

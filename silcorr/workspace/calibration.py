@@ -5,8 +5,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from silcorr.correlate.assemble import Batch, assemble
-from silcorr.correlate.errors import ConflictError
-from silcorr.correlate.run import RunMeta
 from silcorr.correlate.store.database import Database
 from silcorr.hw.microbench.gpu import TorchTarget
 from silcorr.hw.microbench.host import HostTarget
@@ -14,7 +12,7 @@ from silcorr.hw.microbench.suite import Microbenchmarks, describe, measure
 from silcorr.hw.microbench.target import Target
 from silcorr.hw.models.calibration import CalibrateOptions, Calibration, calibrate
 from silcorr.hw.models.setup import Setup
-from silcorr.workspace.base import FindRun, Names, RunLike, names
+from silcorr.workspace.base import Names, RunLike, names
 from silcorr.workspace.models import DeviceLike, ModelBase, Overrides, assignments, write_device
 from silcorr.workspace.requests import Request
 from silcorr.workspace.runs import StoreRun
@@ -28,11 +26,11 @@ class Calibrate(Request[Calibration]):
 
     operation = "calibrate"
     setup: Setup
-    measured: WorkloadSet
+    workloads: WorkloadSet
     options: CalibrateOptions = CalibrateOptions()
 
     def execute(self, database: Database) -> Calibration:
-        workloads, warnings = self.measured.load(database)
+        workloads, warnings = self.workloads.load(database)
         return calibrate(self.setup, workloads, self.options).warned(warnings)
 
 
@@ -60,9 +58,8 @@ class CalibrationMethods(ModelBase):
         Each `parameter` is ``NAME`` or ``NAME=LOW..HIGH``. The result's `device` is what `output` receives.
         """
         options = CalibrateOptions.checked(parameters=names(parameter), group=names(group), metric=metric, seed=seed)
-        setup, scaled = self._setup(model, device, version, overrides)
-        chosen, warnings = self._measured_set(measured, dtype, where)
-        result = self._backend.send(Calibrate(setup=setup, measured=chosen, options=options)).warned(scaled + warnings)
+        setup = self._setup(model, device, version, overrides)
+        result = self._ask(Calibrate, setup, self._measured_set(measured, dtype, where), options=options)
         if output:
             write_device(result.device, output)
         return result.model_copy(update={"output": str(output) if output else None})
@@ -85,10 +82,7 @@ class CalibrationMethods(ModelBase):
 
         The GEMM sweep is stored as the silicon run `run`, and the scale kernel's as `run` with ``-bandwidth`` added.
         """
-        runs = [RunMeta.checked(name=name, source="silicon") for name in (run, f"{run}-bandwidth")]
-        for meta in runs:
-            if self._backend.send(FindRun(reference=meta.name)).exists:
-                raise ConflictError(f"A run named {meta.name!r} already exists. Choose another name with --run.")
+        runs = [self._new_silicon_run(name) for name in (run, f"{run}-bandwidth")]
         target: Target = TorchTarget(torch, dtype, threads) if torch else HostTarget(dtype, threads)
         tags = target.conditions() | assignments("--tag", tag)
         measured = measure(target, size or (), repeats=repeats, seed=seed)

@@ -21,24 +21,26 @@ class SweepDesigns(Request[Sweep]):
     setup: Setup
     workloads: WorkloadSet
     vary: dict[str, list[str]]
+    held: list[str] = []
+    """Parameters that were set, and so do not scale with those that vary."""
     targets: list[str] = []
 
     def execute(self, database: Database) -> Sweep:
         workloads, warnings = self.workloads.load(database)
-        return design.sweep(self.setup, workloads, self.vary, self.targets).warned(warnings)
+        return design.sweep(self.setup, workloads, self.vary, self.held, self.targets).warned(warnings)
 
 
 class CompareDesigns(Request[Versus]):
     """Predict the workloads on a design and on a baseline."""
 
     operation = "versus"
-    design: Setup
+    setup: Setup
     baseline: Setup
     workloads: WorkloadSet
 
     def execute(self, database: Database) -> Versus:
         workloads, warnings = self.workloads.load(database)
-        return design.versus(self.design, self.baseline, workloads).warned(warnings)
+        return design.versus(self.setup, self.baseline, workloads).warned(warnings)
 
 
 class RankParameters(Request[Sensitivity]):
@@ -89,10 +91,9 @@ class DesignMethods(ModelBase):
         if not isinstance(vary, Mapping):
             vary = {name: text.split(",") for name, text in assignments("--vary", vary).items()}
         values = {name: [str(value) for value in given] for name, given in vary.items()}
-        setup, scaled = self._setup(model, device, version, overrides)
-        chosen, warnings = self._workload_set(workloads, dtype, where, key)
-        request = SweepDesigns(setup=setup, workloads=chosen, vary=values, targets=names(target))
-        return self._backend.send(request).warned(scaled + warnings)
+        setup = self._setup(model, device, version, overrides)
+        chosen, held = self._workload_set(workloads, dtype, where, key), list(assignments("--set", overrides))
+        return self._ask(SweepDesigns, setup, chosen, vary=values, held=held, targets=names(target))
 
     def versus(
         self,
@@ -108,12 +109,9 @@ class DesignMethods(ModelBase):
         key: Names = None,
     ) -> Versus:
         """Compare `device`, with the overrides, against `baseline`, which defaults to the device without them."""
-        ours, scaled = self._setup(model, device, version, overrides)
+        setup = self._setup(model, device, version, overrides)
         theirs, _ = self._setup(model, baseline or device, version, None)
-        chosen, warnings = self._workload_set(workloads, dtype, where, key)
-        return self._backend.send(CompareDesigns(design=ours, baseline=theirs, workloads=chosen)).warned(
-            scaled + warnings
-        )
+        return self._ask(CompareDesigns, setup, self._workload_set(workloads, dtype, where, key), baseline=theirs)
 
     def sensitivity(
         self,
@@ -130,10 +128,9 @@ class DesignMethods(ModelBase):
         key: Names = None,
     ) -> Sensitivity:
         """Rank the parameters by what lowering and raising each by `step` percent does to a metric's total."""
-        setup, scaled = self._setup(model, device, version, overrides)
-        chosen, warnings = self._workload_set(workloads, dtype, where, key)
-        request = RankParameters.checked(setup=setup, workloads=chosen, metric=metric, step=step)
-        return self._backend.send(request).warned(scaled + warnings)
+        setup = self._setup(model, device, version, overrides)
+        chosen = self._workload_set(workloads, dtype, where, key)
+        return self._ask(RankParameters, setup, chosen, metric=metric, step=step)
 
     def targets(
         self,
@@ -149,7 +146,5 @@ class DesignMethods(ModelBase):
         key: Names = None,
     ) -> TargetReport:
         """Check targets such as ``time <= 2ms``, on each workload, or ``total energy <= 5J``."""
-        setup, scaled = self._setup(model, device, version, overrides)
-        chosen, warnings = self._workload_set(workloads, dtype, where, key)
-        request = CheckTargets.checked(setup=setup, workloads=chosen, targets=names(target))
-        return self._backend.send(request).warned(scaled + warnings)
+        setup = self._setup(model, device, version, overrides)
+        return self._ask(CheckTargets, setup, self._workload_set(workloads, dtype, where, key), targets=names(target))

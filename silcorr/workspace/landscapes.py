@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from silcorr.correlate.assemble import Batch, assemble
-from silcorr.correlate.errors import ConflictError, InputError, quoted
-from silcorr.correlate.run import RunMeta
+from silcorr.correlate.errors import InputError, quoted
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.receipts import Stored
 from silcorr.correlate.units import parse_quantity
@@ -16,8 +15,8 @@ from silcorr.hw.microbench.gpu import TorchTarget
 from silcorr.ingest.checks import check_run
 from silcorr.reports.output import check_report_path, write_report
 from silcorr.reports.views.landscape import document
-from silcorr.workspace.base import FindRun, Names, RunLike, WorkspaceBase, names
-from silcorr.workspace.models import DeviceLike, read_device
+from silcorr.workspace.base import Names, RunLike, names
+from silcorr.workspace.models import DeviceLike, ModelBase, read_device
 from silcorr.workspace.requests import Request, RunRef, load_runs
 from silcorr.workspace.runs import StoreRun
 
@@ -55,7 +54,7 @@ class Survey(Request[Landscape]):
         return survey(run, self.options, **dict(zip(others, loaded, strict=True))).warned(warnings)
 
 
-class LandscapeMethods(WorkspaceBase):
+class LandscapeMethods(ModelBase):
     """Methods that find and explain cliffs."""
 
     def landscape(
@@ -132,9 +131,7 @@ class LandscapeMethods(WorkspaceBase):
         """Time a Triton product with each tile, over m, n and k from `step` to `largest`, and store a silicon run."""
         tiles = list(dict.fromkeys(own.lower() for own in names(tile) or TILES))
         sweep = TileSweep.checked(step=step, largest=largest, tiles=tiles, repeats=repeats, seed=seed)
-        meta = RunMeta.checked(name=run, source="silicon")
-        if self._backend.send(FindRun(reference=run)).exists:
-            raise ConflictError(f"A run named {run!r} already exists. Choose another name with --run.")
+        meta = self._new_silicon_run(run)
         target = TorchTarget(torch, dtype)
         times, tags = measure_tiles(target, sweep)
         meta = meta.model_copy(update={"design": target.name, "tags": tags, "at": datetime.now(UTC)})

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from pydantic import NonNegativeInt
 
 from silcorr.correlate.cells import find_name
-from silcorr.correlate.errors import InputError, NotFoundError
+from silcorr.correlate.errors import ConflictError, InputError, NotFoundError
 from silcorr.correlate.records import Record
 from silcorr.correlate.run import Run, RunMeta
 from silcorr.correlate.store.database import Database
@@ -28,8 +28,8 @@ from silcorr.ingest.options import Assignments, IngestOptions
 from silcorr.ingest.text import decode
 from silcorr.reports.output import check_report_path, write_report, write_text
 from silcorr.reports.views.models import roofline_document
-from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
-from silcorr.workspace.requests import Request
+from silcorr.workspace.base import FindRun, Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.requests import Answer, Request
 from silcorr.workspace.workloads import WorkloadSet, read_workloads
 
 DeviceLike: TypeAlias = str | Path | Device
@@ -90,13 +90,13 @@ class PlaceUnderRoofs(Request[Roofs]):
     """Place measurements on a device's roofline."""
 
     operation = "roofline"
-    device: Device
+    setup: Setup
     workloads: WorkloadSet
     seed: NonNegativeInt = 0
 
     def execute(self, database: Database) -> Roofs:
         workloads, warnings = self.workloads.load(database)
-        return place(Setup.of("roofline", self.device), workloads, self.seed).warned(warnings)
+        return place(Setup.of("roofline", self.setup.device), workloads, self.seed).warned(warnings)
 
 
 def read_device(device: DeviceLike, model: Model | None = None) -> Device:
@@ -145,6 +145,24 @@ class ModelBase(WorkspaceBase):
         if revision and read.revision and not find_name(revision, [read.revision]):
             raise InputError(f"The device is of revision {read.revision}, not {revision}. Leave out one of the two.")
         return Setup.of(model, read, version).overridden(assignments("--set", overrides))
+
+    def _ask(
+        self,
+        question: type[Request[Answer]],
+        setup: tuple[Setup, list[str]],
+        workloads: tuple[WorkloadSet, list[str]],
+        **details: object,
+    ) -> Answer:
+        """Send a request about a setup and some workloads. The answer gets the warnings that came with them."""
+        request = question.checked(setup=setup[0], workloads=workloads[0], **details)
+        return self._backend.send(request).warned(setup[1] + workloads[1])
+
+    def _new_silicon_run(self, name: str) -> RunMeta:
+        """Checked before measuring, which may take hours."""
+        meta = RunMeta.checked(name=name, source="silicon")
+        if self._backend.send(FindRun(reference=meta.name)).exists:
+            raise ConflictError(f"A run named {meta.name!r} already exists. Choose another name with --run.")
+        return meta
 
     def _measured_set(self, measured: RunLike, dtype: str | None, where: str | None) -> tuple[WorkloadSet, list[str]]:
         (run,), warnings = self._references((measured, "silicon"))
@@ -202,10 +220,9 @@ class ModelMethods(ModelBase):
         stated = IngestOptions.checked(
             source="model", design=design, revision=revision, at=at, tag=assignments("--tag", tag)
         ).meta(run)
-        setup, scaled = self._setup(model, device, version, overrides, revision)
-        chosen, warnings = self._workload_set(workloads, dtype, where, key, feature)
-        request = Predict.checked(setup=setup, workloads=chosen, stated=stated, counts=counts, sum_by=names(sum_by))
-        return self._backend.send(request).warned(scaled + warnings)
+        setup = self._setup(model, device, version, overrides, revision)
+        chosen = self._workload_set(workloads, dtype, where, key, feature)
+        return self._ask(Predict, setup, chosen, stated=stated, counts=counts, sum_by=names(sum_by))
 
     def roofline(
         self,
@@ -220,10 +237,8 @@ class ModelMethods(ModelBase):
     ) -> Roofs:
         """Place measured workloads under a device's roofs. An `output` in HTML holds the chart."""
         path = check_report_path(Path(output)) if output else None
-        setup, scaled = self._setup("roofline", device, None, overrides)
-        chosen, warnings = self._measured_set(measured, dtype, where)
-        request = PlaceUnderRoofs.checked(device=setup.device, workloads=chosen, seed=seed)
-        roofs = self._backend.send(request).warned(scaled + warnings)
+        setup = self._setup("roofline", device, None, overrides)
+        roofs = self._ask(PlaceUnderRoofs, setup, self._measured_set(measured, dtype, where), seed=seed)
         if path:
             write_report(path, roofs, roofline_document)
         return roofs

@@ -103,3 +103,18 @@ def test_a_measurement_never_stands_in_for_a_prediction(cli, workspace):
 )
 def test_mistakes(cli, command, message):
     assert message in cli(command, status=2).err
+
+
+def test_a_sweep_holds_what_was_set(cli):
+    found = cli(f"sweep {ASK} --set peak_bfloat16=989TFLOP/s --set cores=66 --vary cores=33,2x --json").json
+    assert [point["settings"]["cores"] for point in found["points"]] == ["33", "132"]
+    assert [point["speedup"] for point in found["points"]] == pytest.approx([1, 1])
+
+
+def test_a_sweep_refuses_a_parameter_twice(cli):
+    assert "named twice" in cli(f"sweep {ASK} --vary cores=66 --vary CORES=132", status=2).err
+
+
+def test_a_dtype_that_no_workload_takes_draws_a_warning(cli):
+    assert "--dtype fp8 changes nothing" in cli(f"sensitivity {ASK} --dtype fp8").err
+    assert "changes nothing" not in cli(f"sensitivity {ASK} --dtype BF16").err
