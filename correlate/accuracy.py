@@ -84,7 +84,8 @@ class Interval(Record):
 def percent_errors(predicted: Floats, measured: Floats) -> Floats:
     """The error of each pair. Positive means that the model is too high."""
     errors = (predicted - measured) / measured * 100
-    return np.negative(errors, out=errors, where=measured < 0)
+    errors[measured < 0] *= -1
+    return errors
 
 
 def mape(predicted: Floats, measured: Floats) -> float:

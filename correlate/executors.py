@@ -9,6 +9,8 @@ from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from silcorr.correlate.errors import InputError, SilcorrError
 from silcorr.correlate.progress import track
 
@@ -24,7 +26,7 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
             yield executor
     elif (count := workers or _cores()) > 1:
         others = set(multiprocessing.active_children())
-        pool = ProcessPoolExecutor(count, initializer=_tie_to_parent)
+        pool = ProcessPoolExecutor(count, initializer=_start_worker)
         try:
             yield pool
         except BrokenExecutor as error:
@@ -46,14 +48,15 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _tie_to_parent() -> None:
-    """Let a worker end quietly on Ctrl-C, and at once if the process that started it is killed."""
+def _start_worker() -> None:
+    """Keep a worker to one thread, and let it end quietly on Ctrl-C, or at once if its parent is killed."""
 
     def follow() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
+    threadpool_limits(1)  # a fork has none of its parent's OpenMP threads, and would wait for them for ever
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=follow, daemon=True).start()
 

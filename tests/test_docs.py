@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from docs.reference import render_reference
+from silcorr import plugins
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
@@ -44,6 +45,8 @@ def test_examples_run(page, cli, write, request, tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.syspath_prepend(tmp_path / "work")
+    for registry in (plugins.FEATURES, plugins.FORMATS, plugins.METHODS, plugins.MODELS):  # examples register theirs
+        monkeypatch.setattr(registry, "_plugins", dict(registry._plugins))
     names = {"__name__": "example"}
     for kind, text in examples(page):
         if text.startswith("# file: "):

@@ -6,7 +6,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from silcorr.correlate.cells import coded
-from silcorr.correlate.errors import ConflictError
+from silcorr.correlate.errors import ConflictError, StoreError
 from silcorr.correlate.identity import what_differs
 from silcorr.correlate.run import STATUS, Run, RunInfo
 from silcorr.correlate.store.database import now
@@ -130,10 +130,14 @@ def _load_results(
         JOIN (SELECT unnest($metrics) AS metric, unnest(range(len($metrics)))::INTEGER AS code) USING (metric)
         WHERE run_id = $run
     """
+    found = 0
     for batch in connection.sql(query, params={"run": run_id, "metrics": metrics}).to_arrow_reader(_BATCH_ROWS):
         positions = batch[0].to_numpy()
+        found += len(positions)
         for array, column in zip(arrays.values(), batch.columns[1:], strict=True):
             array[positions] = column.to_numpy(zero_copy_only=False)
+    if found != rows:
+        raise StoreError(f"A run has {found:,} of its {rows:,} results: the database was changed. Recover a backup.")
     arrays["metric"] = coded(arrays["metric"], pd.Index(metrics, dtype="str"))
     arrays["status"] = coded(arrays["status"], STATUS.categories)
     return pd.DataFrame(arrays, copy=False)

@@ -52,3 +52,18 @@ def test_no_worker_outlives_its_command(write, tmp_path, stop):
 def test_a_killed_worker_gets_a_message():
     with pytest.raises(SilcorrError, match="worker process was killed"), open_executor(2) as executor:
         map_items(os._exit, [1, 1], executor, "Dying")
+
+
+def _load_trees(trees):
+    import xgboost
+
+    return xgboost.Booster(model_file=trees).num_boosted_rounds()
+
+
+def test_workers_can_use_openmp_after_their_parent_has():
+    import xgboost
+
+    trees = xgboost.train({"nthread": 2}, xgboost.DMatrix([[1], [2]], [1, 2]), 8).save_raw("json")
+    assert _load_trees(trees) == 8
+    with open_executor(2) as executor:
+        assert executor.submit(_load_trees, trees).result(60) == 8

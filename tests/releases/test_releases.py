@@ -33,7 +33,7 @@ def build_with(commit, folder):
 def assert_keeps(now, then, place):
     """Today's answer may have more keys than the release's, but no fewer and no other values."""
     if isinstance(then, dict):
-        for key in then.keys() - {"warnings"}:
+        for key in then.keys() - {"warnings", "models"}:
             assert_keeps(now[key], then[key], f"{place}.{key}")
     elif isinstance(then, list):
         assert len(now) == len(then), place

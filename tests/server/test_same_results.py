@@ -46,7 +46,7 @@ speedup model whole corrected silicon
 predict roofline {GEMMS} --run roofline --at 2026-01-03
 predict roofline predictions.csv --device h200 --dtype bfloat16 --run from-file --at 2026-01-03
 roofline {GEMMS}
-calibrate roofline {GEMMS} --output device.toml --allow-mismatch
+calibrate roofline {GEMMS} --output device.toml
 sweep roofline {GEMMS} --vary dram_bandwidth=1x,2x
 versus roofline {GEMMS} --baseline h200
 sensitivity roofline {GEMMS}
