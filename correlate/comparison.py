@@ -113,28 +113,36 @@ class Comparison(Result):
 
 def compare(predicted: Run, measured: Run, options: CompareOptions) -> Comparison:
     """Compare two runs. Where no metric is named, one that cannot be compared is left out with a warning."""
-    alignment, warnings = align_audited(predicted, measured, options.matching)
-    metrics, refusals = {}, []
-    for name in options.metrics or _by_default(comparable_metrics(predicted.info, measured.info), warnings):
-        try:
-            pairs = pair_aligned(alignment, name, options.matching)
-            options.tolerance.check(pairs.metric, pairs.unit)
-        except IncomparableError as refusal:
-            if options.metrics:
-                raise
-            refusals.append(refusal)
-            continue
+    warnings: list[str] = []
+    metrics = {}
+    for pairs in _pairs_by_metric(predicted, measured, options, warnings):
         metrics[pairs.metric] = summarise(pairs, options)
         warnings += pairs.warnings + _exclusions(pairs)
-    if not metrics:
-        raise refusals[0]
     return Comparison(
         predicted=predicted.info,
         measured=measured.info,
         metrics=metrics,
         differences=differences(predicted.info, measured.info, ("design", "revision")),
-        warnings=warnings + [f"Left out: {refusal}" for refusal in refusals],
+        warnings=warnings,
     )
+
+
+def _pairs_by_metric(predicted: Run, measured: Run, options: CompareOptions, warnings: list[str]) -> list[Pairs]:
+    """The pairs of each metric that can be compared. The alignment is freed before they are summarised."""
+    alignment, audited = align_audited(predicted, measured, options.matching)
+    warnings += audited
+    found, refusals = [], []
+    for name in options.metrics or _by_default(comparable_metrics(predicted.info, measured.info), warnings):
+        try:
+            pairs = pair_aligned(alignment, name, options.matching)
+            options.tolerance.check(pairs.metric, pairs.unit)
+            found.append(pairs)
+        except IncomparableError as refusal:
+            refusals.append(refusal)
+    if refusals and (options.metrics or not found):
+        raise refusals[0]
+    warnings += [f"Left out: {refusal}" for refusal in refusals]
+    return found
 
 
 def summarise(pairs: Pairs, options: CompareOptions) -> MetricComparison:
