@@ -30,6 +30,14 @@ class Race:
         """How many times as fast as the script."""
         return self.script.seconds / self.silcorr[workers].seconds
 
+    def __str__(self) -> str:
+        lines = [f"ingest, {self.results:,} counters, all equal: script {self.script}"]
+        for workers, cost in self.silcorr.items():
+            lines.append(
+                f"  --workers {workers}: {cost}; {self.speed(workers):.2f}x as fast (target {TARGETS[workers]})"
+            )
+        return "\n".join(lines)
+
 
 def write_sweep(folder: Path, files: int, seed: int = 0) -> None:
     """Copies of a real dump, each with other counts."""
@@ -88,10 +96,7 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=2_000)
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    outcome = race(arguments.files, arguments.repeats)
-    print(f"{arguments.files:,} files, {outcome.results:,} counters, all equal. The script: {outcome.script}")
-    for workers, cost in outcome.silcorr.items():
-        print(f"--workers {workers}: {cost}; {outcome.speed(workers):.2f} times as fast (target {TARGETS[workers]})")
+    print(race(arguments.files, arguments.repeats))
 
 
 if __name__ == "__main__":

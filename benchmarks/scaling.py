@@ -47,7 +47,7 @@ def costs(pairs: int) -> dict[str, Cost]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=20_000)
+    parser.add_argument("--pairs", type=int, default=50_000)
     pairs = parser.parse_args().pairs
     usual, large = costs(pairs), costs(10 * pairs)
     print(f"| Command | {pairs:,} pairs | {10 * pairs:,} pairs | Time | Memory |\n|---|---:|---:|---:|---:|")

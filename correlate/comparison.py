@@ -113,36 +113,31 @@ class Comparison(Result):
 
 def compare(predicted: Run, measured: Run, options: CompareOptions) -> Comparison:
     """Compare two runs. Where no metric is named, one that cannot be compared is left out with a warning."""
-    warnings: list[str] = []
-    metrics = {}
-    for pairs in _pairs_by_metric(predicted, measured, options, warnings):
-        metrics[pairs.metric] = summarise(pairs, options)
-        warnings += pairs.warnings + _exclusions(pairs)
+    found, warnings = _pairs_by_metric(predicted, measured, options)
     return Comparison(
         predicted=predicted.info,
         measured=measured.info,
-        metrics=metrics,
+        metrics={pairs.metric: summarise(pairs, options) for pairs in found},
         differences=differences(predicted.info, measured.info, ("design", "revision")),
         warnings=warnings,
     )
 
 
-def _pairs_by_metric(predicted: Run, measured: Run, options: CompareOptions, warnings: list[str]) -> list[Pairs]:
-    """The pairs of each metric that can be compared. The alignment is freed before they are summarised."""
-    alignment, audited = align_audited(predicted, measured, options.matching)
-    warnings += audited
+def _pairs_by_metric(predicted: Run, measured: Run, options: CompareOptions) -> tuple[list[Pairs], list[str]]:
+    """The pairs of each metric that can be compared, and warnings. The alignment is freed on return."""
+    alignment, warnings = align_audited(predicted, measured, options.matching)
     found, refusals = [], []
     for name in options.metrics or _by_default(comparable_metrics(predicted.info, measured.info), warnings):
         try:
             pairs = pair_aligned(alignment, name, options.matching)
             options.tolerance.check(pairs.metric, pairs.unit)
             found.append(pairs)
+            warnings += pairs.warnings + _exclusions(pairs)
         except IncomparableError as refusal:
             refusals.append(refusal)
     if refusals and (options.metrics or not found):
         raise refusals[0]
-    warnings += [f"Left out: {refusal}" for refusal in refusals]
-    return found
+    return found, warnings + [f"Left out: {refusal}" for refusal in refusals]
 
 
 def summarise(pairs: Pairs, options: CompareOptions) -> MetricComparison:
