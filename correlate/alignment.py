@@ -45,9 +45,7 @@ class Alignment:
 
     def rows(self, run: int) -> Indices:
         """For each id, the workload of that run, or -1 where the run lacks it."""
-        rows = np.full(self.count, -1, dtype=np.int32)
-        rows[self.ids[run][::-1]] = np.arange(len(self.ids[run]), dtype=np.int32)[::-1]
-        return rows
+        return cells.first_rows(self.ids[run], self.count)
 
     def reduce(self, run: int, metric: str) -> Reduced:
         """A metric of that run, with an entry for each id."""
