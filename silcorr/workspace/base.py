@@ -9,6 +9,7 @@ import pandas as pd
 
 from silcorr.correlate.accuracy import Tolerance
 from silcorr.correlate.alignment import Matching
+from silcorr.correlate.comparison import CompareOptions
 from silcorr.correlate.errors import InputError
 from silcorr.correlate.records import Result
 from silcorr.correlate.run import Run, Source
@@ -103,6 +104,18 @@ class WorkspaceBase:
             key_defaults=self.settings.key_defaults,
             clock_hz=parse_clock(clock),
             allow_mismatch=allow_mismatch,
+        )
+
+    def _compare_options(
+        self, matching: Matching, *, metric: Names, by: Names, tolerance: str | None, worst: int, seed: int
+    ) -> CompareOptions:
+        return CompareOptions.checked(
+            metrics=names(metric),
+            by=names(by),
+            tolerance=self._tolerance(tolerance),
+            matching=matching,
+            worst=worst,
+            seed=seed,
         )
 
     def _tolerance(self, tolerance: str | None) -> Tolerance:

@@ -3,7 +3,7 @@
 from silcorr.correlate.comparison import CompareOptions, compare
 from silcorr.correlate.corrections.scoring import ScoredComparison
 from silcorr.correlate.store.database import Database
-from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.base import Names, RunLike, WorkspaceBase
 from silcorr.workspace.corrections import correction_section
 from silcorr.workspace.requests import Request, RunRef, load_runs
 
@@ -42,13 +42,7 @@ class CompareMethods(WorkspaceBase):
         seed: int = 0,
     ) -> ScoredComparison:
         """Pair two runs by key and give the accuracy of every common metric, overall and `by` features."""
-        options = CompareOptions.checked(
-            metrics=names(metric),
-            by=names(by),
-            tolerance=self._tolerance(tolerance),
-            matching=self._matching(on, clock, allow_mismatch),
-            worst=worst,
-            seed=seed,
-        )
+        matching = self._matching(on, clock, allow_mismatch)
+        options = self._compare_options(matching, metric=metric, by=by, tolerance=tolerance, worst=worst, seed=seed)
         runs, warnings = self._references((predicted, "model"), (measured, "silicon"))
         return self._backend.send(Compare(predicted=runs[0], measured=runs[1], options=options)).warned(warnings)

@@ -8,7 +8,7 @@ from silcorr.correlate.review import Review, review
 from silcorr.correlate.store.database import Database
 from silcorr.reports.output import check_report_path, write_report
 from silcorr.reports.views.review import document
-from silcorr.workspace.base import Names, RunLike, WorkspaceBase, names
+from silcorr.workspace.base import Names, RunLike, WorkspaceBase
 from silcorr.workspace.corrections import correction_section
 from silcorr.workspace.requests import Request, RunRef, load_runs
 
@@ -56,14 +56,8 @@ class ReportMethods(WorkspaceBase):
         that made the predicted run or was last fitted on these two.
         """
         path = check_report_path(Path(output)) if output else None
-        options = CompareOptions.checked(
-            metrics=names(metric),
-            by=names(by),
-            tolerance=self._tolerance(tolerance),
-            matching=self._matching(on, clock, allow_mismatch),
-            worst=worst,
-            seed=seed,
-        )
+        matching = self._matching(on, clock, allow_mismatch)
+        options = self._compare_options(matching, metric=metric, by=by, tolerance=tolerance, worst=worst, seed=seed)
         runs, warnings = self._references((predicted, "model"), (measured, "silicon"))
         features = FeatureChoice(derived=self.settings.features)
         request = Report(predicted=runs[0], measured=runs[1], options=options, features=features, correction=correction)
