@@ -127,10 +127,8 @@ class Estimator:
         return SuiteValues(*(whole.reduce(run, own.metric).values * own.factor for run, own in sides))
 
 
-def compare_subset(
-    database: Database, name: str, asked: Selection, options: CompareOptions
-) -> tuple[Selected, Comparison]:
-    """A comparison in which each metric has its estimate. What the subset leaves out is not missing."""
+def select_subset(database: Database, name: str, asked: Selection) -> tuple[Selected, Estimator]:
+    """The selection in the subset's suite, and what estimates that. What the subset leaves out is not missing."""
     if len(asked.runs) > 2:
         raise InputError(f"With {flag('--subset')}, compare one model at a time.")
     loaded = LoadedSubset.load(database, name)
@@ -138,6 +136,14 @@ def compare_subset(
     estimator = loaded.beside(selected.runs, selected.matching)
     if not selected.rolled:
         selected = replace(selected, runs=[estimator.narrowed(run, also_in=(0, 1)) for run in (0, 1)])
+    return selected, estimator
+
+
+def compare_subset(
+    database: Database, name: str, asked: Selection, options: CompareOptions
+) -> tuple[Selected, Comparison]:
+    """A comparison in which each metric has its estimate."""
+    selected, estimator = select_subset(database, name, asked)
     found = compare(selected, options)
     estimates = {metric: estimator.estimate(metric) for metric in found.metrics}
     metrics = {metric: own.model_copy(update={"estimate": estimates[metric]}) for metric, own in found.metrics.items()}

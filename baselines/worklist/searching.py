@@ -58,7 +58,7 @@ class RunSearch:
         matching = self.selected.matching
         key_sets = load_key_sets(connection, {gap.outline.key_set for gap in listed})
         places = {
-            digest: EarlierPairs.of(keys.as_run(), np.arange(len(keys.keys)), self.found, matching)
+            digest: EarlierPairs.of(keys.as_run(), np.arange(len(keys.keys)), self.found.pairs, matching)
             for digest, keys in key_sets.items()
         }
         outlined = OutlinedStudy(self.found, matching)

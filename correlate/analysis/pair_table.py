@@ -37,7 +37,7 @@ class PairQuery(Record):
     """Which rows of the table to give. Every filter that is stated must hold."""
 
     search: str | None = None
-    """Text in the workload's name, in any letter case."""
+    """Words in the workload's name, in any order and letter case."""
     rule: str | None = None
     """A condition on the features, which may be those that a gap's rule derives."""
     feature: str | None = None
@@ -99,7 +99,7 @@ class PairTable:
     def __init__(
         self, pairs: Pairs, matching: Matching, derived: Mapping[str, str], status: Unpaired | None = None
     ) -> None:
-        self.pairs, self._matching, self._derived = pairs, matching, derived
+        self.pairs, self.matching, self._derived = pairs, matching, derived
         self._side = int(status == "only_measured")
         side = (pairs.model, pairs.reference)[self._side]
         self._rows = pairs.excluded if status == "excluded" else side.alone if status else side.rows
@@ -118,14 +118,14 @@ class PairTable:
             columns |= {f"text{number}": text, f"order{number}": pa.array(values) if values.dtype == float else text}
         self._columns = columns
 
-    def rows(self, query: PairQuery) -> PairRows:
-        """The rows that a query asks for. Equal figures are in the order of the workloads' names."""
+    def rows(self, query: PairQuery, among: Mask | bool = True) -> PairRows:
+        """The rows that a query asks for, `among` some. Equal figures are in the order of the workloads' names."""
         label, names = self._label()
         condition, bounds = self._condition(query)
         means = "avg(size), avg(error)" if self._figures else "NULL, NULL"
         kept = f"FROM pairs WHERE {condition}"
         page = f"SELECT row, {label} AS workload FROM ({kept} ORDER BY {self._order(query)} LIMIT ? OFFSET ?)"
-        with self._connected(kept=self._kept(query)) as connection:
+        with self._connected(kept=self._kept(query) & among) as connection:
             ((count, mape, bias),) = connection.execute(f"SELECT count(*), {means} {kept}", bounds).fetchall()
             shown = connection.sql(page, params=[*names, *bounds, query.limit, query.skip]).to_arrow_table()
         rows: Indices = shown["row"].to_numpy()
@@ -183,17 +183,18 @@ class PairTable:
         return ", ".join(f"{column} {direction}" for column in (*figure, *names, "row"))
 
     def _kept(self, query: PairQuery) -> Mask:
-        """The rows that meet the query's rule, are in its class, and have its text in their names."""
+        """The rows that meet the query's rule, are in its class, and have its words in their names."""
         kept = np.ones(len(self._rows), dtype=bool)
         if query.rule:
             kept &= self.meeting(query.rule)
         if query.feature:
             kept &= in_class(self._cells[text_columns.require_name("feature", query.feature, self._cells)], query.value)
-        if query.search:
+        if words := (query.search or "").split():
             label, names = self._label()
             with self._connected() as connection:
-                search = f"SELECT contains(lower({label}), lower(?)) AS found FROM pairs"
-                kept &= connection.execute(search, [*names, query.search]).fetchnumpy()["found"]
+                holds = " AND ".join(["contains(name, lower(?))"] * len(words))
+                search = f"FROM (SELECT lower({label}) AS name FROM pairs) SELECT {holds} AS found"
+                kept &= connection.execute(search, [*names, *words]).fetchnumpy()["found"]
         return kept
 
     def _meeting(self, rule: str) -> Mask:
@@ -201,4 +202,4 @@ class PairTable:
         with suppress(NotFoundError):
             return Expression.parse(rule, list(self._cells)).holds(self._cells)
         runs = [self.pairs.model.run, self.pairs.reference.run]
-        return np.asarray(meeting(runs, rule, self._matching, self._derived, self.pairs.metric)[self._side][self._rows])
+        return np.asarray(meeting(runs, rule, self.matching, self._derived, self.pairs.metric)[self._side][self._rows])

@@ -25,13 +25,20 @@ def summary(comparison: Comparison) -> list[Block]:
     """The comparison as the terminal shows it."""
     if comparison.models:
         return ranking.section(comparison, _RANKED_WORKLOADS) + unseen_section(comparison.unseen)
-    found = {name: metric.estimate for name, metric in comparison.metrics.items() if metric.estimate}
-    blocks: list[Block] = [estimates.verdict(found[name], name) for name in list(found)[:1]]
-    blocks += estimates.section(found, "The figures below are those of the measured workloads alone, unweighted.")
+    blocks = estimated(comparison)
     for name, metric in list(comparison.metrics.items())[:DETAILED_METRICS]:
         blocks += [*scores.verdict(metric, name), verdict(comparison, name), figures(metric, name)]
         blocks += groups(metric, name) + (scores.section(metric, name) or worst(metric, name))
     return blocks + all_metrics(comparison) + unseen_section(comparison.unseen)
+
+
+def estimated(comparison: Comparison) -> list[Block]:
+    """With a subset, what it says of the whole suite."""
+    found = {name: metric.estimate for name, metric in comparison.metrics.items() if metric.estimate}
+    return [
+        *(estimates.verdict(found[name], name) for name in list(found)[:1]),
+        *estimates.section(found, "The figures below are those of the measured workloads alone, unweighted."),
+    ]
 
 
 def verdict(comparison: Comparison, name: str) -> Verdict:

@@ -33,7 +33,7 @@ def document(review: Review) -> Document:
 def accuracy(compared: Comparison, drawn: Mapping[str, Residuals], to_fix: Sequence[Block] = ()) -> list[Block]:
     """Opens on the first metric's verdict. What to fix comes before its details, and the other metrics after."""
     (first, residuals), *others = drawn.items()
-    blocks = ranking.section(compared)
+    blocks = ranking.section(compared) + comparison.estimated(compared)
     blocks += [Heading(f"The best model: {compared.predicted.name}")] * bool(compared.models)
     blocks += [*scores.verdict(compared.metrics[first], first), comparison.verdict(compared, first)]
     blocks.append(Bullets(compared.warnings, warning=True))
@@ -55,7 +55,8 @@ def written(review: Review, output: object) -> list[Block]:
     """What the terminal says once the report is written."""
     verdicts = [comparison.verdict(review, name) for name in review.residuals]
     score = scores.verdict(review.metrics[first := next(iter(review.residuals))], first)
-    return [*ranking.verdict(review), *score, *verdicts, gaps.verdict(review.worklist), Paragraph(f"Wrote {output}")]
+    opening = ranking.verdict(review) + comparison.estimated(review)
+    return [*opening, *score, *verdicts, gaps.verdict(review.worklist), Paragraph(f"Wrote {output}")]
 
 
 def opening(name: str, metric: MetricComparison, residuals: Residuals) -> list[Block]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from silcorr.baselines.subsets.estimating import select_subset
 from silcorr.correlate.analysis.comparison import Comparison
 from silcorr.correlate.analysis.corrections.correction import CorrectionInfo
 from silcorr.correlate.analysis.gaps.results import GapReport
 from silcorr.correlate.analysis.listing import ListingOptions, PairListing, PairListings, list_pairs
 from silcorr.correlate.analysis.pair_table import PairTable
 from silcorr.correlate.matching.rivals import rivals
-from silcorr.correlate.matching.selection import Selection
+from silcorr.correlate.matching.selection import Selected, Selection
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.loading import load_runs
 from silcorr.operations._selecting import SelectingRequest
@@ -30,7 +31,16 @@ def listings(
     others = [model.run for model in result.models[1:]] if isinstance(result, Comparison) else []
     runs = [unstored.get(name, name) for name in (result.predicted.name, *others, result.measured.name)]
     chosen = selection.model_copy(update={"runs": runs, "metrics": list(metrics)})
-    return client.send(ListPairs(selection=chosen, options=options)).listings
+    estimates = [each.estimate for each in result.metrics.values()] if isinstance(result, Comparison) else []
+    subset = next((each.subset for each in estimates if each), None)
+    return client.send(ListPairs(selection=chosen, options=options, subset=subset)).listings
+
+
+def first_model(database: Database, selection: Selection, subset: str | None) -> Selected:
+    """The first model beside the measurements, as a comparison takes them: with its rivals, or within a subset."""
+    if subset is not None:
+        return select_subset(database, subset, selection)[0]
+    return rivals(selection, *load_runs(database, *selection.runs))[0]
 
 
 def rules_of(report: GapReport) -> dict[str, list[str]]:
@@ -44,9 +54,10 @@ class ListPairs(SelectingRequest[PairListings]):
     operation = "pair-listings"
     takes_rivals = True
     options: ListingOptions = ListingOptions()
+    subset: str | None = None
 
     def execute(self, database: Database) -> PairListings:
-        selected = rivals(self.selection, *load_runs(database, *self.selection.runs))[0]
+        selected = first_model(database, self.selection, self.subset)
         found = map(selected.pairs, selected.metrics) if selected.metrics else [selected.pairs()]
         tables = (PairTable(pairs, selected.matching, self.selection.derived) for pairs in found)
         return PairListings(listings=[list_pairs(table, self.options) for table in tables])

@@ -38,6 +38,7 @@ class Scoring(Selecting):
     tolerance: ToleranceText = None
     worst: Annotated[int, Option("N", "How many of the worst workloads to list.", minimum=0)] = 10
     seed: Seed = 0
+    subset: SubsetName = None
 
     def options(self, client: Client) -> CompareOptions:
         """How to score the pairs."""
@@ -70,8 +71,6 @@ class CompareOperation(Scoring, Operation[Comparison]):
     """
 
     show = staticmethod(summary)
-    _: KW_ONLY
-    subset: SubsetName = None
 
     def perform(self, client: Client) -> Comparison:
         options = self.options(client)
@@ -88,16 +87,17 @@ class Compare(SelectingRequest[Comparison]):
     subset: str | None = None
 
     def execute(self, database: Database) -> Comparison:
-        if self.subset is None:
-            selected, comparison = ranked(database, self.selection, self.options)
-        else:
-            selected, comparison = compare_subset(database, self.subset, self.selection, self.options)
+        selected, comparison = ranked(database, self.selection, self.options, self.subset)
         section = own_correction(database, selected, self.options.tolerance)
         return comparison.model_copy(update={"unseen": section.unseen}).warned(section.warnings)
 
 
-def ranked(database: Database, selection: Selection, options: CompareOptions) -> tuple[Selected, Comparison]:
+def ranked(
+    database: Database, selection: Selection, options: CompareOptions, subset: str | None
+) -> tuple[Selected, Comparison]:
     """The best model beside the measurements, and its comparison. A rival that was fitted to them is warned of."""
+    if subset is not None:
+        return compare_subset(database, subset, selection, options)
     each = rivals(selection, *load_runs(database, *selection.runs))
     best, comparison = rank(each, options)
     for selected in each if each[1:] else ():

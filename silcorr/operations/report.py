@@ -47,6 +47,7 @@ class ReportOperation(Scoring, Operation[Review]):
             selection=self.models_and_measured(client),
             features=FeatureChoice(derived=client.settings.features),
             correction=self.correction,
+            subset=self.subset,
         )
         return write(client.send(request))
 
@@ -63,9 +64,10 @@ class Report(SelectingRequest[Review]):
     options: CompareOptions = CompareOptions()
     features: FeatureChoice = FeatureChoice()
     correction: str | None = None
+    subset: str | None = None
 
     def execute(self, database: Database) -> Review:
-        selected, comparison = ranked(database, self.selection, self.options)
+        selected, comparison = ranked(database, self.selection, self.options, self.subset)
         result = review(selected, comparison, self.options, self.features)
         if section := correction_section(database, selected, self.options.tolerance, self.correction):
             return result.model_copy(update={"correction": section}).warned(section.warnings)

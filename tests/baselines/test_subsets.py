@@ -158,3 +158,11 @@ def test_mistakes_are_explained(team):
         team.suggest("model", "rtl", subset="tiny", budget=3)
     with pytest.raises(InputError, match="Name the measurements too"):
         team.suggest("model")
+
+
+def test_a_report_gives_the_estimate_and_lists_only_the_subset(team, keys):
+    store(team, run("tonight", "rtl", MEASURED * 0.9, keys))
+    review = team.report("model", "tonight", subset="nightly", output="report.md")
+    assert review.metrics == team.compare("model", "tonight", subset="nightly").metrics
+    assert "from 20 of 300 workloads, the subset nightly" in Path("report.md").read_text()
+    assert (len(review.frames()["pairs"]), len(review.frames()["unmatched"])) == (20, 0)

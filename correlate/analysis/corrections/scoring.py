@@ -76,7 +76,7 @@ class Scorer:
                 f"{self.correction.label} knows its training workloads by {listed(list(self.trained_on))}, which "
                 f"{run.name!r} lacks. These workloads may have trained it."
             ]
-        is_trained = self._is_trained(run, names, stored.matching)
+        is_trained = has_key_among(run, self.trained_on[names], stored.matching)
         if rolled := corrected.rolled:
             members = rolled.members.of_run(0)[np.flatnonzero(is_trained)]
             return np.isin(rolled.groups_of(0)[pairs.model.rows], rolled.members.groups[members[members >= 0]]), []
@@ -137,11 +137,12 @@ class Scorer:
         is_converted = self.correction.metric == "cycles" and crosses_clock(corrected.info, measured.info)
         return "time" if is_converted else self.correction.metric
 
-    def _is_trained(self, run: Run, names: list[str], matching: Matching) -> np.ndarray:
-        """Whether each workload of a run has one of the training keys, in the names that both have."""
-        training = run.model_copy(update={"workloads": text_columns.canonical_frame(self.trained_on[names])})
-        ours, trained = align([run, training], Matching(on=names, aliases=matching.aliases)).ids
-        return np.isin(ours, trained)
+
+def has_key_among(run: Run, keys: pd.DataFrame, matching: Matching) -> np.ndarray:
+    """Whether each workload of a run has one of some keys."""
+    others = run.model_copy(update={"workloads": text_columns.canonical_frame(keys)})
+    ours, theirs = align([run, others], Matching(on=list(keys), aliases=matching.aliases)).ids
+    return np.isin(ours, theirs)
 
 
 def interval_factors(run: Run) -> Floats:

@@ -19,7 +19,7 @@ from silcorr.correlate.matching.alignment import Matching
 def changes(before: Study, after: Study, matching: Matching) -> tuple[Since, list[GapChange]]:
     """Measure the gaps of each study in the other. The MAPEs are of the workloads that both have."""
     ahead, back = (
-        EarlierPairs.of(one.pairs.model.run, one.pairs.model.rows, other, matching)
+        EarlierPairs.of(one.pairs.model.run, one.pairs.model.rows, other.pairs, matching)
         for one, other in ((before, after), (after, before))
     )
     if not (ahead.positions >= 0).any():

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.analysis.accuracy import Interval, total_error
+from silcorr.correlate.analysis.gaps.counters.candidates import CandidateEvents
 from silcorr.correlate.analysis.gaps.counters.results import Alternative, Cost, Miscount
 from silcorr.correlate.analysis.gaps.regression import Estimates, estimate
 from silcorr.correlate.analysis.gaps.results import Fix, Sawtooth
 from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, MAX_LEVELS, Counted, Rule
 from silcorr.correlate.analysis.gaps.study import Study
 from silcorr.correlate.analysis.gaps.terms import ErrorTerm, FittedTerms, is_apart
-from silcorr.correlate.data.arrays import Floats
+from silcorr.correlate.data.arrays import Floats, Mask
 
 _MAX_LABELS = 8
 
@@ -78,13 +79,22 @@ def _margins(found: Study, estimates: Estimates) -> Floats:
     return np.asarray(np.minimum(margins, np.finfo(float).max / 4))
 
 
+def miscounted(counters: CandidateEvents, event: Counted) -> Mask:
+    """The pairs whose count is off by at least a third as much as the worst are."""
+    predicted, measured = counters.events[event.counter].values
+    sizes = np.where(_occurs(counters, event), np.maximum(np.abs(predicted), np.abs(measured)), np.inf)
+    errors = np.nan_to_num(np.abs(predicted - measured) / sizes)
+    return np.asarray(errors > (np.quantile(errors[errors > 0], 0.95) / 3 if errors.any() else 0))
+
+
+def _occurs(counters: CandidateEvents, event: Counted) -> Mask:
+    return np.asarray(~counters.unknown[event] & (np.abs(counters.events[event.counter].values).max(axis=0) > 0))
+
+
 def _miscount(found: Study, event: Counted) -> Miscount:
-    """The pairs whose count is off by at least a third as much as the worst are, and the names that mark them."""
+    """The pairs that are miscounted, and the names that mark them."""
     predicted, measured = found.counters.events[event.counter].values
-    sizes = np.maximum(np.abs(predicted), np.abs(measured))
-    occurs = ~found.counters.unknown[event] & (sizes > 0)
-    errors = np.nan_to_num(np.abs(predicted - measured) / np.where(occurs, sizes, np.inf))
-    is_wrong = errors > (np.quantile(errors[errors > 0], 0.95) / 3 if errors.any() else 0)
+    occurs, is_wrong = _occurs(found.counters, event), miscounted(found.counters, event)
     feature, values = None, []
     for name, column in sorted(_labels(found).items(), key=lambda label: label[1].nunique()):
         shares = pd.Series(is_wrong[occurs]).groupby(column.to_numpy()[occurs]).mean()

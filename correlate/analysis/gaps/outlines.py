@@ -19,6 +19,7 @@ from silcorr.correlate.data.records import Record
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.matching.alignment import Matching, align
 from silcorr.correlate.matching.filtering import meeting
+from silcorr.correlate.matching.pairing import Pairs
 
 _FEWEST_PAIRS = 3
 _RETIRED = 0.1
@@ -56,6 +57,10 @@ class Outline(Record):
     """For a gap of a trace, which has no terms: what the trace makes its rule from."""
     workloads: list[str] = []
     """For a gap of a trace, in the place of `members`."""
+
+    def holds(self, pairs: int) -> Mask:
+        """Which of the so many pairs of its `key_set` are its members."""
+        return np.unpackbits(np.frombuffer(base64.b64decode(self.members), dtype=np.uint8))[:pairs] > 0
 
 
 @dataclass(frozen=True)
@@ -119,9 +124,8 @@ class EarlierPairs:
     """For each earlier pair, whether either of the study's runs has the workload."""
 
     @classmethod
-    def of(cls, earlier: Run, rows: Indices, found: Study, matching: Matching) -> "EarlierPairs":
+    def of(cls, earlier: Run, rows: Indices, pairs: Pairs, matching: Matching) -> "EarlierPairs":
         """The earlier pairs are these `rows` of a run."""
-        pairs = found.pairs
         try:
             alignment = align([pairs.model.run, pairs.reference.run, earlier], matching)
         except IncomparableError:  # the keys have other names now
@@ -147,9 +151,7 @@ class OutlinedStudy:
     def lay(self, outline: Outline, where: EarlierPairs) -> PlacedOutline:
         """Workloads that the outline knew stay in or out, whatever their features are now. Its rule sorts the rest."""
         found, is_new = self._found, where.positions < 0
-        members = (
-            np.unpackbits(np.frombuffer(base64.b64decode(outline.members), dtype=np.uint8))[: len(where.is_run)] > 0
-        )
+        members = outline.holds(len(where.is_run))
         inside, is_usable = members[where.positions] & ~is_new, found.sample.is_positive()
         if outline.kind != "cost" and is_new.any():
             inside = np.where(is_new, self._meeting(outline.rule), inside)

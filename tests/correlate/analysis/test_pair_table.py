@@ -42,6 +42,7 @@ def table():
     [
         ({}, FRAME.index >= 0),
         ({"search": "GEMM, size=1"}, FRAME.workload.str.contains("Gemm, size=1")),
+        ({"search": " 77  CONV"}, FRAME.workload.str.contains("conv.*77")),
         ({"rule": "size % 7 = 0 and op = 'conv'"}, (FRAME["size"] % 7 == 0) & (FRAME.op == "conv")),
         ({"rule": "twice < 100 and predicted > 1"}, (FRAME["size"] < 50) & (FRAME.predicted > 1)),
         ({"feature": "dtype"}, FRAME["dtype"].isna()),
