@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Indices
@@ -90,6 +91,7 @@ def assemble(meta: RunMeta, batches: Sequence[Batch], *, format: str | None = No
     rows = results.pop("row").to_numpy()
     ids, keys = _distinct(keys)
     results.insert(0, "workload", pd.Series(ids[rows], copy=False))
+    pa.default_memory_pool().release_unused()
     described = {name: _per_workload(name, features[name], ids, keys) for name in features}
     if len(conditions.columns):
         condition_ids, conditions = _distinct(conditions.apply(text_columns.categorical))
@@ -117,7 +119,9 @@ def _distinct(frame: pd.DataFrame) -> tuple[Indices, pd.DataFrame]:
     ids, first = text_columns.distinct_rows(frame)
     if len(first) == len(frame):
         return ids, frame
-    return ids, pd.DataFrame({name: column.array[first] for name, column in frame.items()}, copy=False)
+    is_first = np.zeros(len(frame), dtype=bool)
+    is_first[first] = True
+    return ids, pd.DataFrame({name: column.array[is_first] for name, column in frame.items()}, copy=False)
 
 
 def _check_key_names(batches: Sequence[Batch]) -> None:

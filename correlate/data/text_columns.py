@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from silcorr.correlate.data.arrays import Indices, first_rows, row_ids
 from silcorr.correlate.data.equal_values import MANY, value_codes
@@ -19,7 +20,6 @@ from silcorr.correlate.data.errors import NotFoundError
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _WHOLE = r"^(-?[0-9]+)\.0+$"
-_MAY_CHANGE = r"^$|^ | $|[^ -~]|\.0+$"
 _INTEGER = "0|-?[1-9][0-9]{0,17}"
 
 
@@ -34,12 +34,24 @@ def canonical(column: pd.Series) -> pd.Series:
 
 
 def _tidied(text: pd.Series) -> pd.Series:
-    if not text.str.contains(_MAY_CHANGE).any():
+    if _is_tidy(as_arrow(text)):
         return text
     text = text.str.strip().str.replace(_WHOLE, r"\1", regex=True)
     accented = text.notna() & ~text.str.isascii()
     text[accented] = [unicodedata.normalize("NFC", value) for value in text[accented]]
     return text.where(text != "")
+
+
+def _is_tidy(text: pa.Array) -> bool:
+    """Whether all of it is plain ASCII that `_tidied` would leave as it is."""
+    faults = (
+        pc.invert(pc.ascii_is_printable(text)),
+        pc.equal(pc.binary_length(text), 0),
+        pc.starts_with(text, " "),
+        pc.ends_with(text, " "),
+        pc.match_substring_regex(text.filter(pc.ends_with(text, "0")), _WHOLE),
+    )
+    return not any(pc.any(fault).as_py() for fault in faults)
 
 
 def compact(column: pd.Series, *, is_canonical: bool = False) -> pd.Series:

@@ -24,7 +24,8 @@ _DERIVED = re.compile(rf'{_PLACE}(?P<s>{_S})(?P=s){{2}}|\s*(?:#|$)|\s*\{{(?!.*"c
 _LIKE_A_COUNT = re.compile(rf'\s*{_perf.INTERVAL}|.*"counter-value"|.{{0,99}}(?:,,|;;|\t\t|msec{_S})[a-z].*{_S}[0-9]')
 # A table's row may have the same shape, so a line is recognised by a well-known event or by its empty unit.
 _RUN_TIME = rf"(?:{_S}[^,;\n]{{0,200}})?{_S}(?:{_VALUE}%{_S})?[0-9]+{_S}"
-_UNIT_FIELD = "|".join(f"[{separator}](?:msec|ns)?[{separator}]" for separator in _SEPARATORS)
+_UNIT_FIELDS = [separator + unit + separator for separator in _SEPARATORS for unit in ("", "msec", "ns")]
+_UNIT_FIELD = "|".join(map(re.escape, _UNIT_FIELDS))
 _ANY_EVENT = rf"{_S}{_S}[A-Za-z][-\w./:]{{1,80}}"
 _SIGNATURES = (
     r'"counter-value" ?: ?"',
@@ -144,7 +145,7 @@ FORMAT = Format(
     name="perf_stat_csv",
     description="perf stat -x and -j",
     signature=_SIGNATURES,
-    keywords=("counter-value", "-clock", "cycles", "instructions", "duration_time", "100.00", "100,00"),
+    keywords=("counter-value", "100.00", "100,00", *_UNIT_FIELDS),
     read=_read,
     metrics=_perf.METRICS,
     select=_perf.SELECT,

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.errors import ReadingOptionError, quoted
 from silcorr.correlate.data.messages import flag
-from silcorr.correlate.data.numbers import FAILED_WORDS, MISSING_WORDS, SPELLINGS, respelled
+from silcorr.correlate.data.numbers import FAILED_WORDS, MISSING_WORDS, SPELLINGS, respelled, styles_of
 from silcorr.correlate.data.text_columns import NUMBER
 from silcorr.ingest.tables.headers import read_header
 from silcorr.ingest.tables.table import InputTable
@@ -94,7 +94,9 @@ def holds_quantities(cells: pd.Series) -> bool:
 def plain_spelling(table: InputTable, column: str) -> pd.Series:
     """A key or feature column with ``1,024`` as ``1024``, unless its cells could be lists such as ``128,128``."""
     text = table.cells[column]
-    if text.dtype.kind in "iuf" or not text.str.contains("[0-9][,.\u00a0\u202f][0-9]").any():
+    if text.dtype.kind in "iuf" or not all(map(styles_of, text.head().dropna())):
+        return text
+    if not text.str.contains("[0-9][,.\u00a0\u202f][0-9]").any():
         return text
     style, filled = table.decimal or _style_of_metrics(table) or "point", text.dropna()
     cannot_be_lists = ~filled.str.contains(",") | filled.str.contains(r"^0,|,0[0-9]|\.")

@@ -187,12 +187,10 @@ def _sums_between(values: Floats, edges: Indices) -> Floats:
 
 def _terms(values: Floats) -> Iterator[Floats]:
     """What each value adds to the count, the sum and the sum of squares, and to those behind the other means."""
-    yield np.isfinite(values).astype(float)
-    yield np.nan_to_num(values)
-    yield np.nan_to_num(values**2)
-    yield (values > 0).astype(float)
-    yield np.where(values > 0, np.log(values), 0)
-    yield np.where(values > 0, 1 / values, 0)
+    is_known, is_positive = ~np.isnan(values), values > 0
+    known, positive = np.where(is_known, values, 0), np.where(is_positive, values, 1)
+    yield from (is_known.astype(float), known, np.minimum(known**2, np.finfo(float).max))
+    yield from (is_positive.astype(float), np.log(positive), is_positive / positive)
 
 
 def _last_digit(values: Floats) -> Floats:
