@@ -6,7 +6,8 @@ from typing import Any, Literal
 from silcorr.correlate.analysis.accuracy import Accuracy
 from silcorr.correlate.analysis.sampling.estimation import Estimate
 from silcorr.correlate.analysis.scores import Geomean
-from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.errors import ConflictError, listed
+from silcorr.correlate.data.messages import command
 from silcorr.correlate.data.records import Record, Result
 from silcorr.correlate.data.run import CorrectionRef, Moment, Name, RunInfo, Source
 from silcorr.correlate.data.text_columns import find_name
@@ -15,7 +16,7 @@ from silcorr.correlate.matching.alignment import Matching
 from silcorr.correlate.matching.definitions import MetricDefinition
 from silcorr.correlate.matching.selection import Selection, all_of
 from silcorr.correlate.matching.slices import Weights
-from silcorr.correlate.store.catalogue import RunEntry
+from silcorr.correlate.store.catalogue import RunEntry, UseChange
 from silcorr.correlate.store.database import now
 
 Verdict = Literal["pass", "fail", "unproven"]
@@ -95,6 +96,8 @@ class Night(RunPair):
     """For each metric, if the night was gated with a subset."""
     withdrawn: bool = False
     """Whether either run is withdrawn now."""
+    author: str | None = None
+    """Who pinned or gated, unless an older release did."""
 
     def mape(self, metric: str) -> float | None:
         """That of the whole suite, which may be an estimate."""
@@ -136,6 +139,8 @@ class Pin(RunPair):
     """With a roll-up, the score of each metric."""
     members: dict[str, int] = {}
     """With a roll-up, how many members stand behind each metric."""
+    retired: UseChange | None = None
+    """Who retired the baseline and why, if it is retired now. It is found anew when loaded."""
 
     @staticmethod
     def remembered(selection: Selection) -> dict[str, Any]:
@@ -204,6 +209,14 @@ class Pin(RunPair):
         """A warning, if the pin rests on a withdrawn run."""
         return resting_on(f"Pin {self.number} of baseline {self.name!r}", self.withdrawn_runs)
 
+    def require_in_use(self, what: str) -> None:
+        """Refuse `what` may not be done to a retired baseline."""
+        if retired := self.retired:
+            raise ConflictError(
+                f"Baseline {self.name!r} cannot be {what}: {retired.author} retired it on {retired.at:%Y-%m-%d} "
+                f"({retired.reason}). Name another, or bring it back with `{command('baseline reinstate', self.name)}`."
+            )
+
     def as_night(self, number: int) -> Night:
         """The pin in brief."""
         return Night(
@@ -242,6 +255,8 @@ class BaselineList(Result):
     """The present pin of each baseline."""
 
     baselines: list[Pin]
+    """Those in use."""
+    retired: list[Pin] = []
 
 
 class BaselineHistory(Result):
@@ -249,3 +264,5 @@ class BaselineHistory(Result):
 
     baseline: Pin
     history: list[Pin]
+    retirements: list[UseChange] = []
+    """Each time that it was retired or reinstated."""

@@ -14,6 +14,7 @@ from silcorr.baselines.snapshots import Snapshot, take_snapshots
 from silcorr.correlate.analysis.accuracy import Accuracy, Tolerance, accuracy
 from silcorr.correlate.analysis.corrections.applying import apply_correction
 from silcorr.correlate.analysis.scores import geomean
+from silcorr.correlate.data.authors import acting_as
 from silcorr.correlate.data.errors import ConflictError, IncomparableError
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.records import Record
@@ -49,10 +50,12 @@ def pin_baseline(database: Database, selection: Selection, order: PinOrder) -> P
     selected = selection.among([predicted, runs[1]], warnings + applied)
     snapshots, paired = take_snapshots(selected)
     warnings = selected.warnings + paired
-    with database.writing() as connection:
+    with database.writing() as connection, acting_as(order.author):
         if (alike := find_name(order.name, store.baseline_names(connection))) not in (None, order.name):
             raise ConflictError(f"There is a baseline {alike!r}. Spell it so to move it, or choose an unlike name.")
         previous = next(iter(store.pins(connection, order.name, last=1)), None)
+        if previous:
+            previous.require_in_use("pinned")
         number = previous.number + 1 if previous else 1
         kept = keep_runs(connection, selection.runs, runs, f"{order.name}.{number}", warnings)
         entries = [require_run(connection, name) for name in kept]

@@ -14,10 +14,12 @@ from silcorr.baselines.gate.results import GateResult
 from silcorr.baselines.nights import Night, Pin
 from silcorr.baselines.snapshots import KeySet, Snapshot
 from silcorr.correlate.data.arrays import Floats
-from silcorr.correlate.data.errors import NotFoundError, StoreError
-from silcorr.correlate.data.messages import command
+from silcorr.correlate.data.authors import current_user
+from silcorr.correlate.data.errors import InputError, NotFoundError, StoreError
+from silcorr.correlate.data.messages import command, flag
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.data.withdrawn import resting_on
+from silcorr.correlate.store.catalogue import UseChange
 from silcorr.correlate.store.database import now
 from silcorr.correlate.store.rows import insert, insert_many, next_number
 from silcorr.correlate.store.withdrawals import Withdrawals
@@ -53,7 +55,7 @@ def record(
 ) -> int:
     """Record a pin or a verdict with its pairs, and return the night's number."""
     number = next_number(connection, "nights")
-    night = outcome.as_night(number)
+    night = outcome.as_night(number).model_copy(update={"author": current_user()})
     made_at = night.at.replace(tzinfo=None)
     row = [number, night.baseline, night.kind, night.design, made_at, now(), pair.predicted_id, pair.measured_id]
     row += [pair.digest, FORMAT_VERSION, night.model_dump_json(exclude={"withdrawn", "withdrawn_runs"})]
@@ -175,17 +177,23 @@ def _pairs(connection: DuckDBPyConnection, chosen: pa.Table, sizes: list[int]) -
     return np.split(values, ends[:-1], axis=1)
 
 
-def baseline_names(connection: DuckDBPyConnection) -> list[str]:
-    """The names of the baselines, in order."""
-    return [name for (name,) in connection.execute("SELECT DISTINCT baseline FROM store.nights ORDER BY 1").fetchall()]
+def baseline_names(connection: DuckDBPyConnection, *, retired: bool | None = None) -> list[str]:
+    """The names of the baselines, in order: of all, or of those that are `retired` or are not."""
+    query = """
+        SELECT DISTINCT baseline FROM store.nights
+        LEFT JOIN (SELECT baseline, arg_max_null(reason, id) AS why FROM store.retirements GROUP BY 1) USING (baseline)
+        WHERE coalesce((why IS NOT NULL) = ?::BOOLEAN, true) ORDER BY 1
+    """
+    return [name for (name,) in connection.execute(query, [retired]).fetchall()]
 
 
 def pins(connection: DuckDBPyConnection, name: str, *, last: int | None = None) -> list[Pin]:
     """The pins of a baseline, oldest first; none if there is no such baseline."""
     nights = list_nights(connection, baseline=name, kind="pin", last=last) if name else []
+    retired = next((change for change in retirements(connection, name)[-1:] if change.reason), None)
     return [
         Pin.model_validate_json(_document(connection, night)).model_copy(
-            update={"withdrawn_runs": night.withdrawn_runs}
+            update={"withdrawn_runs": night.withdrawn_runs, "retired": retired}
         )
         for night in nights
     ]
@@ -199,9 +207,25 @@ def require_pins(connection: DuckDBPyConnection, name: str, *, last: int | None 
     raise NotFoundError(f"{unknown} `{command('baseline pin')}` makes one.")
 
 
-def current_pins(connection: DuckDBPyConnection) -> list[Pin]:
-    """Where each baseline stands."""
-    return [pin for name in baseline_names(connection) for pin in pins(connection, name, last=1)]
+def current_pins(connection: DuckDBPyConnection, *, retired: bool = False) -> list[Pin]:
+    """Where each baseline in use stands, or else each retired one."""
+    return [pin for name in baseline_names(connection, retired=retired) for pin in pins(connection, name, last=1)]
+
+
+def retirements(connection: DuckDBPyConnection, name: str) -> list[UseChange]:
+    """Each time that a baseline was retired or reinstated, oldest first."""
+    query = "SELECT made_at, author, reason FROM store.retirements WHERE baseline = ? ORDER BY id"
+    rows = connection.execute(query, [name]).fetchall()
+    return [UseChange(at=at, author=author, reason=reason) for at, author, reason in rows]
+
+
+def set_retired(connection: DuckDBPyConnection, name: str, reason: str | None) -> None:
+    """Retire a baseline with a reason, or reinstate it with None."""
+    if reason is not None and not reason.strip():
+        raise InputError(f"Say why the baseline is retired, with {flag('--reason')}.")
+    (pin,) = require_pins(connection, name, last=1)
+    if (pin.retired and pin.retired.reason) != reason:
+        insert(connection, "retirements", next_number(connection, "retirements"), name, now(), reason, current_user())
 
 
 def load_verdict(connection: DuckDBPyConnection, number: int) -> GateResult:

@@ -12,7 +12,14 @@ from silcorr.baselines.gate.results import GateResult
 from silcorr.notebook import ResultOrigin, WatchedBackend
 from silcorr.operations.apply import ApplyOperation
 from silcorr.operations.backup import BackupOperation
-from silcorr.operations.baseline import ListBaselinesOperation, ListNightsOperation, PinOperation, ShowBaselineOperation
+from silcorr.operations.baseline import (
+    ListBaselinesOperation,
+    ListNightsOperation,
+    PinOperation,
+    ReinstateBaselineOperation,
+    RetireBaselineOperation,
+    ShowBaselineOperation,
+)
 from silcorr.operations.bringup import BringupOperation
 from silcorr.operations.calibrate import CalibrateOperation
 from silcorr.operations.check import CheckOperation
@@ -142,6 +149,8 @@ class Workspace:
     pin = _method(PinOperation)
     baselines = _method(ListBaselinesOperation)
     baseline = _method(ShowBaselineOperation)
+    retire_baseline = _method(RetireBaselineOperation)
+    reinstate_baseline = _method(ReinstateBaselineOperation)
     nights = _method(ListNightsOperation)
     gate = _method(GateOperation)
     trend = _method(TrendOperation)

@@ -35,6 +35,7 @@ def gate_runs(
     """The verdict on the predictions and measurements that are asked for."""
     with database.reading() as connection:
         (pin,) = store.require_pins(connection, baseline, last=1)
+        pin.require_in_use("gated against")
         found = [run.info if isinstance(run, Run) else require_run(connection, run) for run in asked.runs]
     resolved = [run if isinstance(run, Run) else entry.name for run, entry in zip(asked.runs, found, strict=True)]
     runs, _ = load_runs(database, pin.predicted.name, pin.measured.name, *resolved)

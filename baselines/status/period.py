@@ -81,10 +81,16 @@ def status(database: Database, matching: Matching, since: datetime, policy: Gate
     with database.reading() as connection:
         period = _Period(connection, since, max(since, now - _FRESH), policy)
         designs = sorted(map(period.of, standings), key=_gravity)
+        retired = store.current_pins(connection, retired=True)
         every_gap = load_gaps(connection, brief=True)
         stored = connection.execute("SELECT DISTINCT design FROM store.run_states WHERE design IS NOT NULL ORDER BY 1")
         gone = [design for (design,) in stored.fetchall() if all(design != row.design for row in designs)]
     warnings = [f"Not reported, since all of their runs are withdrawn: {listed(gone, 20)}."] if gone else []
+    warnings += [
+        f"Baseline {pin.name!r} is not reported, since {pin.retired.author} retired it: {pin.retired.reason}"
+        for pin in retired
+        if pin.retired and pin.retired.at > since
+    ]
     shown = {gap.id for row in designs for gap in row.gaps}
     if others := [gap.id for gap in every_gap if gap.status in OUTSTANDING and gap.id not in shown]:
         warnings.append(f"Open gaps that were measured for none of these baselines: {listed(others, 20)}.")

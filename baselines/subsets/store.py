@@ -3,6 +3,7 @@
 from duckdb import DuckDBPyConnection
 
 from silcorr.baselines.snapshots import KeySet
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import NotFoundError
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.records import Record
@@ -28,7 +29,7 @@ class Subset(Record):
 def save_subset(connection: DuckDBPyConnection, subset: Subset) -> None:
     """Store a subset. It takes the place of any that had its name."""
     document = subset.model_dump_json(exclude_defaults=True)
-    insert(connection, "subsets", next_number(connection, "subsets"), subset.name, document)
+    insert(connection, "subsets", next_number(connection, "subsets"), subset.name, document, current_user())
 
 
 def load_subset(connection: DuckDBPyConnection, name: str) -> Subset:

@@ -43,7 +43,7 @@ def recorded_trend(database: Database, baseline: str | None, selection: Selectio
     with database.reading() as connection:
         if baseline is not None:
             store.require_pins(connection, baseline, last=1)
-        names = [baseline] if baseline else store.baseline_names(connection)
+        names = [baseline] if baseline else store.baseline_names(connection, retired=False)
         nights = [
             night
             for name in names

@@ -120,14 +120,14 @@ def _kept(
 
 
 def _keeper(connection: DuckDBPyConnection, known: store.StoredList, named: Sequence[str] | None) -> str | None:
-    """The oldest baseline that the worklist suits. Two, as of two revisions, would close and reopen a gap by turns."""
+    """The oldest baseline in use that the worklist suits. Two would close and reopen a gap by turns."""
     query = (
         "SELECT baseline FROM store.nights WHERE coalesce(baseline IN $1::VARCHAR[], true) GROUP BY 1 ORDER BY min(id)"
     )
     for (name,) in connection.execute(query, [named]).fetchall():
         (pin,) = pins(connection, name, last=1)
         metric = find_name(known.scope.metric, pin.metrics)
-        if metric and known.scope.could_be(WorklistScope.of_pin(pin, metric)):
+        if metric and not pin.retired and known.scope.could_be(WorklistScope.of_pin(pin, metric)):
             return str(name)
     return None
 

@@ -17,6 +17,7 @@ from silcorr.baselines.worklist.results import (
 from silcorr.baselines.worklist.visits import Visit
 from silcorr.correlate.analysis.gaps.outlines import Outline
 from silcorr.correlate.analysis.gaps.results import GapOptions
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import NotFoundError, quoted
 from silcorr.correlate.data.messages import command
 from silcorr.correlate.data.withdrawn import resting_on
@@ -80,7 +81,7 @@ def visits(connection: DuckDBPyConnection, worklist: int) -> dict[int, Visit]:
 def add_visit(connection: DuckDBPyConnection, worklist: int, visit: Visit) -> int:
     """Record an update, and return its number."""
     number = next_number(connection, "worklist_updates")
-    insert(connection, "worklist_updates", number, worklist, visit.model_dump_json())
+    insert(connection, "worklist_updates", number, worklist, visit.model_dump_json(), current_user())
     return number
 
 

@@ -19,6 +19,7 @@ from silcorr.baselines.worklist.results import (
 from silcorr.baselines.worklist.searching import RunSearch
 from silcorr.baselines.worklist.visits import Visit, VisitedRun
 from silcorr.correlate.analysis.gaps.results import GapOptions
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import listed
 from silcorr.correlate.data.messages import command, flag
 from silcorr.correlate.data.run import Run
@@ -188,6 +189,7 @@ def _record(
         status=gap.status,
         owner=was.owner if was else None,
         ticket=was.ticket if was else None,
+        author=current_user(),
         text=text,
         update=update,
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import InputError, NotFoundError
 from silcorr.correlate.data.messages import command, flag
 from silcorr.correlate.data.records import Record
@@ -36,6 +37,17 @@ class RunEntry(Record):
     missing: int
     withdrawn: str | None
     """The reason, if the run is withdrawn."""
+    author: str | None = None
+    """Who stored it, unless an older release did."""
+
+
+class UseChange(Record):
+    """A run or a baseline was set aside, or was put back in use."""
+
+    at: Moment
+    author: str | None
+    reason: str | None
+    """Why it was set aside. None where it was put back."""
 
 
 def list_runs(connection: DuckDBPyConnection, selector: str | None = None) -> list[RunEntry]:
@@ -78,10 +90,17 @@ def set_withdrawn(connection: DuckDBPyConnection, name: str, reason: str | None)
         raise NotFoundError.among("run", name, (entry.name for entry in reversed(list_runs(connection))))
     if found[0].withdrawn != reason:
         connection.execute(
-            "INSERT INTO store.withdrawals SELECT count(*) + 1, ?, ?, ? FROM store.withdrawals",
-            [found[0].id, now(), reason],
+            "INSERT INTO store.withdrawals SELECT count(*) + 1, ?, ?, ?, ? FROM store.withdrawals",
+            [found[0].id, now(), reason, current_user()],
         )
     return found[0].model_copy(update={"withdrawn": reason})
+
+
+def withdrawal_history(connection: DuckDBPyConnection, run: RunEntry) -> list[UseChange]:
+    """Each time that a run was withdrawn or restored, oldest first."""
+    query = "SELECT made_at, author, reason FROM store.withdrawals WHERE run_id = ? ORDER BY id"
+    rows = connection.execute(query, [run.id]).fetchall()
+    return [UseChange(at=at, author=author, reason=reason) for at, author, reason in rows]
 
 
 def is_selector(text: str) -> bool:

@@ -7,6 +7,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from silcorr.correlate.analysis.corrections.correction import FORMAT_VERSION, Correction, CorrectionInfo
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import NotFoundError, StoreError, listed
 from silcorr.correlate.data.records import Record, Result
 from silcorr.correlate.data.run import Moment, RunInfo
@@ -33,6 +34,7 @@ class CorrectionEntry(Record):
     pairs: int
     raw_mape: float | None
     validated_mape: float | None
+    author: str | None = None
     withdrawn_runs: dict[str, str] = {}
     """The withdrawn runs that it rests on, with their reasons."""
 
@@ -62,6 +64,7 @@ def save_correction(connection: DuckDBPyConnection, correction: Correction) -> t
         **correction.model_dump(include={"name", "method", "metric"}),
         "version": version + 1,
         "stored_at": now(),
+        "author": current_user(),
         "predicted": correction.predicted.name,
         "measured": correction.measured.name,
         "pairs": correction.raw.pairs,

@@ -6,6 +6,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from silcorr.correlate.data.arrays import Indices
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import ConflictError, StoreError
 from silcorr.correlate.data.identity import what_differs
 from silcorr.correlate.data.messages import command, flag
@@ -89,6 +90,7 @@ def _insert_description(connection: DuckDBPyConnection, run: Run) -> int:
         "id": run_id,
         "made_at": info.at.replace(tzinfo=None) if info.at else stored_at,
         "stored_at": stored_at,
+        "author": current_user(),
         "corrected": info.correction is not None,
         "workloads": len(run.cells),
         "results": len(run.results),

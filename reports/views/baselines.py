@@ -10,6 +10,7 @@ from silcorr.reports import links
 from silcorr.reports.document import Block, Cell, Paragraph, Row, Sentence, Table, Verdict
 from silcorr.reports.formatting import formatted, moment, percent
 from silcorr.reports.views.comparison import metrics_table
+from silcorr.reports.views.runs import use_changes
 
 
 def pinned(result: Pinned) -> list[Block]:
@@ -28,18 +29,34 @@ def pinned(result: Pinned) -> list[Block]:
 
 def baseline_list(listing: BaselineList) -> list[Block]:
     """A row for each baseline."""
-    if not listing.baselines:
-        return [Paragraph("No baselines. Make one with `silcorr baseline pin`.")]
-    return [_pins("Baseline", [(links.to("baseline", pin.name), pin) for pin in listing.baselines])]
+    in_use = _pins("Baseline", [(links.to("baseline", pin.name), pin) for pin in listing.baselines])
+    retired = [
+        (links.to("baseline", pin.name), moment(pin.retired.at), pin.retired.author or "", pin.retired.reason or "")
+        for pin in listing.retired
+        if pin.retired
+    ]
+    return [
+        in_use if listing.baselines else Paragraph("No baselines are in use. Make one with `silcorr baseline pin`."),
+        *([Table(("Baseline", "Retired (UTC)", "By", "Reason"), retired, "llll", "Retired")] if retired else []),
+    ]
+
+
+def standing(result: BaselineHistory) -> list[Block]:
+    """Whether a baseline is retired, or else where it stands."""
+    pin, retired = result.baseline, result.baseline.retired
+    if not retired:
+        return [_position(pin)]
+    return [Verdict(f"Baseline {pin.name} is retired, by {retired.author}: {retired.reason}")]
 
 
 def history(result: BaselineHistory) -> list[Block]:
     """A baseline, and each of its pins."""
     return [
-        _position(result.baseline),
+        *standing(result),
         metrics_table(result.baseline.metrics),
         *_scores(result.baseline),
         _pins("Pin", [(formatted(pin.number, "d"), pin) for pin in result.history], "History"),
+        *use_changes(result.retirements, "Retired"),
     ]
 
 
@@ -55,11 +72,12 @@ def night_list(listing: NightList) -> list[Block]:
             (night.verdict or "pinned")
             + (" (withdrawn)" if night.withdrawn else " (rests on a withdrawn run)" if night.withdrawn_runs else ""),
             night.cause or "",
+            night.author or "",
         )
         for night in listing.nights
     ]
-    columns = ("Night", "Time (UTC)", "Baseline", "Predicted", "Measured", "MAPE", "Verdict", "Cause")
-    return [Table(columns, rows, "rllllrll") if rows else Paragraph("No nights are recorded.")]
+    columns = ("Night", "Time (UTC)", "Baseline", "Predicted", "Measured", "MAPE", "Verdict", "Cause", "By")
+    return [Table(columns, rows, "rllllrlll") if rows else Paragraph("No nights are recorded.")]
 
 
 def _position(pin: Pin) -> Verdict:

@@ -121,14 +121,15 @@ def correction_list(listing: CorrectionList) -> list[Block]:
             entry.metric,
             links.to("pairs", f"{entry.predicted}, {entry.measured}", **entry.model_dump(include=_FITTED_ON)),
             moment(entry.stored_at),
+            entry.author or "",
             whole(entry.pairs),
             percent(entry.raw_mape),
             percent(entry.validated_mape),
         )
         for entry in listing.corrections
     ]
-    columns = ("Correction", "Method", "Metric", "Fitted on", "Time (UTC)", "Pairs", "Raw MAPE", "Validated")
-    return [Table(columns, rows, "lllllrrr")]
+    columns = ("Correction", "Method", "Metric", "Fitted on", "Time (UTC)", "By", "Pairs", "Raw MAPE", "Validated")
+    return [Table(columns, rows, "llllllrrr")]
 
 
 def _validation(info: CorrectionInfo) -> list[Block]:

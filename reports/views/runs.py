@@ -1,9 +1,11 @@
 """Views of stored runs and of queries."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from silcorr.correlate.data.errors import listed
 from silcorr.correlate.data.receipt import Stored
+from silcorr.correlate.store.catalogue import UseChange
 from silcorr.correlate.store.query import QueryResult
 from silcorr.correlate.store.receipts import RunList, RunState
 from silcorr.reports import links
@@ -52,6 +54,15 @@ def run_state(state: RunState) -> list[Block]:
     return [
         Paragraph(f"Run {run.name} is withdrawn: {run.withdrawn}" if run.withdrawn else f"Run {run.name} is in use.")
     ]
+
+
+def use_changes(changes: Sequence[UseChange], set_aside: str) -> list[Block]:
+    """Who set a run or a baseline aside, or put it back. `set_aside` is the word for the first."""
+    rows = [
+        (set_aside if each.reason else "Reinstated", moment(each.at), each.author or "", each.reason or "")
+        for each in changes
+    ]
+    return [Table(("Event", "Time (UTC)", "By", "Reason"), rows, "llll")] if rows else []
 
 
 def tables(backup: "Backup") -> list[Block]:

@@ -167,7 +167,8 @@ def _history(history: Sequence[GapEvent]) -> Table:
     columns: dict[str, Row] = {
         "When": [moment(event.at) for event in shown],
         "Event": [event.event for event in shown],
-        "By": [event.author or f"{event.predicted} against {event.measured}" for event in shown],
+        "By": [event.author or "" for event in shown],
+        "Runs": [f"{event.predicted} against {event.measured}" if event.update else "" for event in shown],
         "Size": [figure(event.size) for event in shown],
         "Bias": [figure(event.bias, signed=True) for event in shown],
         "Note": [_ownership(event) if event.event == "assigned" else event.text or "" for event in shown],

@@ -1,7 +1,5 @@
 """The options that operations of every kind share."""
 
-import getpass
-import os
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
@@ -34,12 +32,3 @@ class Parallel:
 
     workers: Annotated[int | None, Option("N", "How many local processes to use.", minimum=1)] = None
     scheduler: Annotated[str | None, Option("ADDRESS", "Use the Dask cluster at this address.")] = None
-
-
-def current_user() -> str:
-    """Who is at work, for a record that names its author."""
-    variables = ("SILCORR_AUTHOR", "GITHUB_ACTOR", "GITLAB_USER_LOGIN", "BUILD_USER_ID")
-    try:
-        return next(filter(None, map(os.environ.get, variables)), None) or getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "unknown"

@@ -3,15 +3,17 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
+from duckdb import DuckDBPyConnection
 from pydantic import Field
 
 from silcorr.baselines import store
 from silcorr.baselines.nights import BaselineHistory, BaselineList, NightList, Pinned, nights_in_doubt
 from silcorr.baselines.pinning import PinOrder, pin_baseline
+from silcorr.correlate.data.authors import acting_as, current_user
 from silcorr.correlate.store.database import Database
-from silcorr.operations._options import Author, MeasuredRun, Metrics, PredictedRun, current_user
+from silcorr.operations._options import Author, MeasuredRun, Metrics, PredictedRun
 from silcorr.operations._selecting import Selecting, SelectingRequest
-from silcorr.reports.views.baselines import baseline_list, history, night_list, pinned
+from silcorr.reports.views.baselines import baseline_list, history, night_list, pinned, standing
 from silcorr.seam.client import Client
 from silcorr.seam.declaration import Operation, Option
 from silcorr.seam.requests import Request
@@ -99,6 +101,58 @@ class ListNightsOperation(Operation[NightList]):
         return client.send(ListNights.checked(baseline=self.baseline, design=self.design, last=self.last))
 
 
+@dataclass(frozen=True)
+class RetireBaselineOperation(Operation[BaselineHistory]):
+    """Take a baseline off the overview and the status, and refuse gates against it. Nothing is deleted.
+
+    Example: silcorr baseline retire rev-a --reason 'taped out'
+    """
+
+    command = "baseline retire"
+    show = staticmethod(standing)
+    name: BaselineName
+    _: KW_ONLY
+    reason: Annotated[str, Option("TEXT", "Why the baseline is no longer followed.")]
+    author: Author = None
+
+    def perform(self, client: Client) -> BaselineHistory:
+        with acting_as(self.author):
+            return client.send(SetRetired(name=self.name, reason=self.reason or ""))
+
+
+@dataclass(frozen=True)
+class ReinstateBaselineOperation(Operation[BaselineHistory]):
+    """Put a retired baseline back in use, at its last pin.
+
+    Example: silcorr baseline reinstate rev-a
+    """
+
+    command = "baseline reinstate"
+    show = staticmethod(standing)
+    name: BaselineName
+    _: KW_ONLY
+    author: Author = None
+
+    def perform(self, client: Client) -> BaselineHistory:
+        with acting_as(self.author):
+            return client.send(SetRetired(name=self.name, reason=None))
+
+
+class SetRetired(Request[BaselineHistory]):
+    """Retire a baseline, or reinstate it if there is no reason."""
+
+    operation = "set-retired"
+    writes = True
+    repeatable = True
+    name: str
+    reason: str | None
+
+    def execute(self, database: Database) -> BaselineHistory:
+        with database.writing() as connection:
+            store.set_retired(connection, self.name, self.reason)
+            return _history(connection, self.name)
+
+
 class PinBaseline(SelectingRequest[Pinned], PinOrder):
     """Move a baseline to a pair of runs, or make it."""
 
@@ -116,8 +170,8 @@ class ListBaselines(Request[BaselineList]):
 
     def execute(self, database: Database) -> BaselineList:
         with database.reading() as connection:
-            pins = store.current_pins(connection)
-        return BaselineList(baselines=pins, warnings=[doubt for pin in pins for doubt in pin.doubts()])
+            pins, retired = store.current_pins(connection), store.current_pins(connection, retired=True)
+        return BaselineList(baselines=pins, retired=retired, warnings=[doubt for pin in pins for doubt in pin.doubts()])
 
 
 class ShowBaseline(Request[BaselineHistory]):
@@ -128,10 +182,7 @@ class ShowBaseline(Request[BaselineHistory]):
 
     def execute(self, database: Database) -> BaselineHistory:
         with database.reading() as connection:
-            history = store.require_pins(connection, self.name)
-        return BaselineHistory(
-            baseline=history[-1], history=history, warnings=[doubt for pin in history for doubt in pin.doubts()]
-        )
+            return _history(connection, self.name)
 
 
 class ListNights(Request[NightList]):
@@ -148,3 +199,11 @@ class ListNights(Request[NightList]):
                 store.require_pins(connection, self.baseline, last=1)
             nights = store.list_nights(connection, **dict(self))
         return NightList(nights=nights, warnings=nights_in_doubt(nights))
+
+
+def _history(connection: DuckDBPyConnection, name: str) -> BaselineHistory:
+    pins = store.require_pins(connection, name)
+    doubts = [doubt for pin in pins for doubt in pin.doubts()]
+    return BaselineHistory(
+        baseline=pins[-1], history=pins, retirements=store.retirements(connection, name), warnings=doubts
+    )

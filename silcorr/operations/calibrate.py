@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from silcorr.correlate.analysis.tuning.results import DEFAULT_BUDGET, MAX_BUDGET, CalibrateOptions
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import InputError, SilcorrError
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.records import Result
@@ -18,7 +19,7 @@ from silcorr.hw.models.calibration import Calibration, calibrate, worth_predicti
 from silcorr.hw.models.setup import Setup
 from silcorr.hw.models.workloads import ModelWorkloads
 from silcorr.operations._modelling import write_device
-from silcorr.operations._options import AlsoReport, Author, Group, MeasuredRun, Seed, current_user
+from silcorr.operations._options import AlsoReport, Author, Group, MeasuredRun, Seed
 from silcorr.operations._selecting import Selecting, SelectingRequest
 from silcorr.operations._simulating import Simulating, Simulator, write_parameters
 from silcorr.operations._workloads import WorkloadSet

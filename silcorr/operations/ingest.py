@@ -7,13 +7,14 @@ from typing import Annotated, TypeAlias
 
 import pandas as pd
 
+from silcorr.correlate.data.authors import acting_as
 from silcorr.correlate.data.errors import NotObviousError
 from silcorr.correlate.data.messages import command
 from silcorr.correlate.data.text_columns import require_name
 from silcorr.ingest.options import IngestOptions
 from silcorr.ingest.pipeline import read_inputs
 from silcorr.ingest.summary import Ingested
-from silcorr.operations._options import At, NewRun, Parallel
+from silcorr.operations._options import At, Author, NewRun, Parallel
 from silcorr.reports.views.ingestion import ingested
 from silcorr.seam.client import Assigned, Client, File, Names
 from silcorr.seam.declaration import Operation, Option
@@ -75,6 +76,7 @@ class IngestOperation(Parallel, Operation[Ingested]):
     encoding: Annotated[Text, Option("E", "The text's encoding. Default: UTF-8, or else Windows-1252.")] = None
     transpose: Annotated[bool, Option("", "Read each column as a workload, and each row as a metric.")] = False
     keep_summaries: Annotated[bool, Option("", "Store rows that sum up the others, such as Total.")] = False
+    author: Author = None
 
     def perform(self, client: Client) -> Ingested:
         recipes, checks = client.settings.recipes, client.settings.checks
@@ -96,4 +98,5 @@ class IngestOperation(Parallel, Operation[Ingested]):
             guess = command("ingest", *paths, "--run", self.run, *chosen.as_arguments(), *error.suggestion)
             advice = f"Check this guess, and run it:\n  {guess}"
             raise NotObviousError(f"{error.message}\n{advice}", error.suggestion) from error
-        return tally.receipt(client.send(StoreRun(run=checked)))
+        with acting_as(self.author):
+            return tally.receipt(client.send(StoreRun(run=checked)))

@@ -1,9 +1,11 @@
 """Bring a withdrawn run back."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
+from silcorr.correlate.data.authors import acting_as
 from silcorr.correlate.store.receipts import RunState
+from silcorr.operations._options import Author
 from silcorr.operations.withdraw import SetWithdrawn
 from silcorr.reports.views.runs import run_state
 from silcorr.seam.client import Client
@@ -19,6 +21,9 @@ class ReinstateOperation(Operation[RunState]):
 
     show = staticmethod(run_state)
     run: Annotated[str, Option("RUN", "The run's name.")]
+    _: KW_ONLY
+    author: Author = None
 
     def perform(self, client: Client) -> RunState:
-        return client.send(SetWithdrawn(run=self.run, reason=None))
+        with acting_as(self.author):
+            return client.send(SetWithdrawn(run=self.run, reason=None))

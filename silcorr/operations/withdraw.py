@@ -3,9 +3,11 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
+from silcorr.correlate.data.authors import acting_as
 from silcorr.correlate.store.catalogue import set_withdrawn
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.receipts import RunState
+from silcorr.operations._options import Author
 from silcorr.reports.views.runs import run_state
 from silcorr.seam.client import Client
 from silcorr.seam.declaration import Operation, Option
@@ -23,9 +25,11 @@ class WithdrawOperation(Operation[RunState]):
     run: Annotated[str, Option("RUN", "The run's name.")]
     _: KW_ONLY
     reason: Annotated[str, Option("TEXT", "Why the run should not be used.")]
+    author: Author = None
 
     def perform(self, client: Client) -> RunState:
-        return client.send(SetWithdrawn(run=self.run, reason=self.reason or ""))
+        with acting_as(self.author):
+            return client.send(SetWithdrawn(run=self.run, reason=self.reason or ""))
 
 
 class SetWithdrawn(Request[RunState]):

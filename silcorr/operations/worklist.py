@@ -10,10 +10,11 @@ from silcorr.baselines.worklist import editing, store
 from silcorr.baselines.worklist.results import GapStatus, ShownGap, UpdatedWorklist, Worklist
 from silcorr.baselines.worklist.updating import update_worklist
 from silcorr.correlate.analysis.gaps.results import GapOptions
+from silcorr.correlate.data.authors import acting_as, current_user
 from silcorr.correlate.data.run import Name
 from silcorr.correlate.data.text_columns import require_name
 from silcorr.correlate.store.database import Database
-from silcorr.operations._options import AlsoReport, Author, MeasuredRun, PredictedRun, current_user
+from silcorr.operations._options import AlsoReport, Author, MeasuredRun, PredictedRun
 from silcorr.operations._selecting import SelectingRequest
 from silcorr.operations.gaps import GapSearching
 from silcorr.reports.output import report_writer
@@ -40,13 +41,15 @@ class UpdateWorklistOperation(GapSearching, Operation[UpdatedWorklist]):
     measured: MeasuredRun
     _: KW_ONLY
     newest: Annotated[bool, Option("", "Take older runs as the current ones, as after a revert.")] = False
+    author: Author = None
     output: AlsoReport = None
 
     def perform(self, client: Client) -> UpdatedWorklist:
         write: Callable[[UpdatedWorklist], UpdatedWorklist] = report_writer(self.output, views.document)
         options = self.gap_options(client)
         selection = self.two_runs(client, self.metric, self.predicted, self.measured)
-        return write(client.send(UpdateWorklist(selection=selection, options=options, newest=self.newest)))
+        with acting_as(self.author):
+            return write(client.send(UpdateWorklist(selection=selection, options=options, newest=self.newest)))
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,11 @@ import time
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Literal
+from urllib.parse import quote
 
 from pydantic import ValidationError
 
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import (
     ConflictError,
     IncomparableError,
@@ -37,6 +39,9 @@ JOB_HEADER = "Silcorr-Job"
 
 ADVICE_HEADER = "Silcorr-Advice"
 """Asks for messages with their advice as data, which the caller will spell."""
+
+AUTHOR_HEADER = "Silcorr-Author"
+"""Names who makes a write, in the encoding of a URL."""
 
 _ANSWER_SECONDS = 3600.0
 _JOB_SECONDS = 86_400.0  # the server has its own limit
@@ -142,6 +147,7 @@ class RemoteBackend:
 
         body, pauses = request.model_dump_json(), iter(RETRY_PAUSES)
         timeout = httpx.Timeout(seconds, connect=10)
+        headers = headers | ({AUTHOR_HEADER: quote(current_user())} if request.writes else {})
         while True:
             address, usual = self._destination(request.operation)
             try:

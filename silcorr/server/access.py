@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 from fastapi import HTTPException, Request
 
+from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import InputError, quoted
 from silcorr.correlate.data.messages import flag
-from silcorr.operations._options import current_user
 from silcorr.server.tokens import Scope, Token, TokenFile, find_token, new_token
 
 SESSION_SECONDS = 30 * 86_400

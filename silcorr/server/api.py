@@ -4,22 +4,24 @@ import inspect
 from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Annotated, Any
+from urllib.parse import unquote
 
 import fastapi
 from fastapi.concurrency import run_in_threadpool
 from pydantic import ValidationError
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
+from silcorr.correlate.data.authors import UNKNOWN, acting_as
 from silcorr.correlate.data.errors import InputError, NotFoundError
 from silcorr.correlate.data.messages import WITH_ADVICE
 from silcorr.correlate.data.records import Record
 from silcorr.correlate.store.receipts import RunList
 from silcorr.ingest.summary import Ingested
-from silcorr.seam.remote import ADVICE_HEADER, API, JOB_HEADER, JobProgress, Problem
+from silcorr.seam.remote import ADVICE_HEADER, API, AUTHOR_HEADER, JOB_HEADER, JobProgress, Problem
 from silcorr.seam.requests import Request
 from silcorr.server import upload
 from silcorr.server.jobs import Job
-from silcorr.server.site import ThisSite
+from silcorr.server.site import Site, ThisSite
 
 router = fastapi.APIRouter(prefix=API)
 
@@ -63,7 +65,8 @@ def _list_runs(request: fastapi.Request, site: ThisSite, selector: str | None = 
 @router.post("/upload")
 async def _upload(request: fastapi.Request, site: ThisSite) -> fastapi.Response:
     site.access.require(request, "write")
-    return respond(request, await upload.receive(request, site))
+    with acting_as(_author(request, site)):
+        return respond(request, await upload.receive(request, site))
 
 
 @router.get("/jobs")
@@ -97,12 +100,18 @@ async def _operate(operation: str, request: fastapi.Request, site: ThisSite, job
     asked = await run_in_threadpool(_parse, kind, await request.body())
 
     def execute() -> fastapi.Response:
-        return respond(request, site.send(asked))
+        with acting_as(_author(request, site)):
+            return respond(request, site.send(asked))
 
     if not kind.long:
         return await run_in_threadpool(execute)
     async with site.jobs.running(Job(operation, site.access.name(request), execute, job), request) as outcome:
         return await outcome
+
+
+def _author(request: fastapi.Request, site: Site) -> str:
+    """A job's token serves many people, so the name that the caller states comes first."""
+    return unquote(request.headers.get(AUTHOR_HEADER, "")) or site.access.name(request) or UNKNOWN
 
 
 def _parse(kind: type[Request[Any]], body: bytes) -> Request[Any]:

@@ -57,7 +57,7 @@ WORDS = {
 }
 # These read no result, so no law of results concerns them.
 KEEPING = dict.fromkeys(
-    ["formats", "devices", "withdraw", "reinstate", "backup", "load-backup"],
+    ["formats", "devices", "withdraw", "reinstate", "baseline retire", "baseline reinstate", "backup", "load-backup"],
     "it keeps the store, or lists what is built in",
 ) | dict.fromkeys(["worklist assign", "worklist note", "worklist accept"], "it records what a person says")
 MEASURING = dict.fromkeys(["simulate", "microbench", "measure-tiles"], "it measures hardware, and reads no result")

@@ -40,7 +40,9 @@ corrections export fix --output fix.json
 baseline pin main model whole
 gate main model whole
 gate main model whole --no-record
+baseline retire main --reason 'taped out' --author 'Zoë Ł'
 baseline list
+baseline reinstate main
 baseline show main
 baseline log main
 worklist update model whole --feature m
