@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from silcorr import Workspace
@@ -63,9 +64,16 @@ def test_a_recovered_backup_carries_on_with_the_same_gaps(closed):
 
 def test_a_database_and_a_backup_of_schema_1_gain_a_worklist(workspace, monkeypatch):
     shutil.copytree(schema.MIGRATIONS / "0001", "first/0001")
+    store(Workspace("today.duckdb"), rtl(), model("broken", 1.2))
     with monkeypatch.context() as old:
         old.setattr(schema, "MIGRATIONS", Path("first"))
-        store(workspace, rtl(), model("broken", 1.2))
+        with duckdb.connect("silcorr.duckdb") as first:
+            schema.migrate(first, "first")
+            first.execute("ATTACH 'today.duckdb'")
+            for table in ("runs", "cells", "results"):
+                first.execute(
+                    f"INSERT INTO store.{table} SELECT COLUMNS(lambda c: c <> 'author') FROM today.store.{table}"
+                )
         assert "gap_events" not in workspace.backup(output="backup").rows
     (recovered := Workspace("new.duckdb")).load_backup("backup")
     assert recovered.worklist().gaps == []
