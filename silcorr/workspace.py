@@ -79,8 +79,12 @@ def _method(operation: Callable[Keywords, Operation[Outcome]]) -> Callable[Conca
     declared: Any = operation
 
     def method(self: "Workspace", /, *arguments: Keywords.args, **keywords: Keywords.kwargs) -> Outcome:
-        if len(arguments) > 2 and [each.repeats for each in inputs(declared) if each.is_argument] == [True, False]:
-            several: Operation[Outcome] = declared(arguments[:-1], arguments[-1], **keywords)  # as on the command line
+        repeats = [each.repeats for each in inputs(declared) if each.is_argument]
+        if len(arguments) > len(repeats) > sum(repeats) == 1:  # as on the command line
+            end = (start := repeats.index(True)) + len(arguments) - len(repeats) + 1
+            several: Operation[Outcome] = declared(
+                *arguments[:start], arguments[start:end], *arguments[end:], **keywords
+            )
             return self.perform(several)
         return self.perform(operation(*arguments, **keywords))
 

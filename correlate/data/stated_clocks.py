@@ -6,6 +6,7 @@ import pandas as pd
 from silcorr.correlate.data.arrays import Floats, Indices
 from silcorr.correlate.data.clock_names import clock_column, unit_of
 from silcorr.correlate.data.errors import InputError
+from silcorr.correlate.data.repeats import usable_rows
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.data.units import parse_clock
 
@@ -41,6 +42,31 @@ def stated_clocks(run: Run, rows: Indices, *, in_hertz: bool = True) -> Floats:
         if in_hertz:
             raise
         return np.asarray(pd.to_numeric(stated(run, name, rows).astype(object), errors="coerce"), dtype=float)
+
+
+def achieved_clocks(run: Run, rows: Indices) -> Floats:
+    """For some results: the clock that each states, else its own cycles over its own time, else the run's, else NaN."""
+    clocks = stated_clocks(run, rows)
+    if np.isnan(clocks).any():
+        clocks = np.where(np.isnan(clocks), cycles_over_time(run)[rows], clocks)
+    return np.where(np.isnan(clocks), run.info.clock_hz or np.nan, clocks)
+
+
+def cycles_over_time(run: Run) -> Floats:
+    """For every result. A workload's readings of each metric under the same conditions belong together, in order."""
+    if not {"time", "cycles"} <= set(run.info.metrics):
+        return np.full(len(run.results), np.nan)
+    results = run.results.assign(usable=np.nan)
+    rows = np.concatenate([usable_rows(run, metric) for metric in ("time", "cycles")])
+    results.loc[rows, "usable"] = results["value"].where(results["value"] > 0).to_numpy()[rows]
+    names = [name for name in ("workload", "condition") if name in results]
+    results["repeat"] = results.groupby([*names, "metric"], observed=True).cumcount()
+    reading = results.groupby([*names, "repeat"]).ngroup().to_numpy()
+    cycles, time = np.full((2, reading.max() + 1), np.nan)
+    for metric, values in (("cycles", cycles), ("time", time)):
+        own = run.metric_rows(metric)
+        values[reading[own]] = results["usable"].to_numpy()[own]
+    return np.asarray((cycles / time)[reading])
 
 
 def from_usual_clock(clocks: Floats, workloads: Indices, preferred: float | None) -> Floats:

@@ -120,7 +120,7 @@ class SelectingRequest(Request[Answer]):
 
     roles: ClassVar[Sequence[str]] = ("predicted", "measured")
     takes_rivals: ClassVar[bool] = False
-    """Whether several runs may have the first role."""
+    """Whether several runs may share one role, as models or boards do."""
     selection: Selection = Selection()
 
     @model_validator(mode="after")

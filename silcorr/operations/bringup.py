@@ -1,11 +1,14 @@
 """Say whether the chip, the RTL or the model explains each miss."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
+from silcorr.correlate.analysis.bringup.boards import pooled
 from silcorr.correlate.analysis.bringup.clocks import with_both_timings
 from silcorr.correlate.analysis.bringup.results import Bringup
 from silcorr.correlate.analysis.bringup.review import BringupOptions, review
+from silcorr.correlate.data.run import Source
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.loading import load_runs
 from silcorr.operations._options import AlsoReport, ToleranceText
@@ -26,7 +29,7 @@ class BringupOperation(Selecting, Operation[Bringup]):
     show = staticmethod(summary)
     model: Annotated[RunLike, Option("MODEL", "The model's run.")]
     rtl: Annotated[RunLike, Option("RTL", "The RTL or emulation run. It may cover few workloads.")]
-    silicon: Annotated[RunLike, Option("SILICON", "The silicon's run.")]
+    silicon: Annotated[RunLike | Sequence[RunLike], Option("SILICON...", "The silicon's run, or one for each board.")]
     _: KW_ONLY
     output: AlsoReport = None
     clock: Annotated[str | float | None, Option("FREQ", "The planned clock. Default: the model's, then the RTL's.")] = (
@@ -38,8 +41,10 @@ class BringupOperation(Selecting, Operation[Bringup]):
     def perform(self, client: Client) -> Bringup:
         write = report_writer(self.output, document)
         options = BringupOptions.checked(targets=names(self.target), tolerance=client.tolerance(self.tolerance))
-        selection = self.selection(client, None, (self.model, "model"), (self.rtl, "rtl"), (self.silicon, "silicon"))
-        return write(client.send(ReviewBringup(selection=selection, options=options)))
+        boards = list(self.silicon) if isinstance(self.silicon, list | tuple) else [self.silicon]
+        measured: list[tuple[RunLike, Source]] = [(board, "silicon") for board in boards]
+        selection = self.selection(client, None, (self.model, "model"), (self.rtl, "rtl"), *measured)
+        return write(client.send(ReviewBringup.checked(selection=selection, options=options)))
 
 
 class ReviewBringup(SelectingRequest[Bringup]):
@@ -47,10 +52,13 @@ class ReviewBringup(SelectingRequest[Bringup]):
 
     operation = "bringup"
     roles = ("model", "rtl", "silicon")
+    takes_rivals = True
     options: BringupOptions = BringupOptions()
 
     def execute(self, database: Database) -> Bringup:
-        runs, warnings = load_runs(database, *self.selection.runs)
+        (model, rtl, *boards), warnings = load_runs(database, *self.selection.runs)
+        silicon, doubts = pooled(boards)
         if self.selection.rolls_up:
-            runs = [*runs[:2], with_both_timings(runs[2])]
-        return review(self.selection.among(runs, warnings), self.options)
+            silicon = with_both_timings(silicon)
+        found = review(self.selection.among([model, rtl, silicon], warnings + doubts), self.options)
+        return found.model_copy(update={"boards": [board.info for board in boards] if boards[1:] else []})

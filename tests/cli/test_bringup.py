@@ -262,3 +262,54 @@ def test_the_planned_clock_may_be_a_column_of_the_model(workspace):
     model, chip = ({"w": ["a"], "core_mhz": mhz, "time": 1000 / mhz} for mhz in (1000, 800))
     runs = (make_run(name, own, conditions=["core_mhz"]) for name, own in (("m", model), ("r", model), ("c", chip)))
     assert causes(workspace.bringup(*runs)) == {"a": "clock"}
+
+
+BOARDS = {"a": (950, 1.0), "b": (948, 1.01), "c": (951, 1.2), "d": (800, 1.0)}
+
+
+def board_frame(board):
+    mhz, slower = BOARDS[board]
+    times = CYCLES * slower * only(3, 1.25) / (mhz * 1e6)
+    return pd.DataFrame({"w": NAMES, "board": board, "clock_mhz": mhz, "core_mhz": mhz, "time": times})
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        lambda board: {"clock_hz": BOARDS[board][0] * 1e6},
+        lambda board: {"clock_hz": BOARDS[board][0] * 1e6, "tags": {"board": board}},
+        lambda board: {"features": ["board", "clock_mhz"]},
+        lambda board: {"a": {"clock_hz": 950e6}, "b": {"features": ["core_mhz"]}}.get(
+            board, {"conditions": ["clock_mhz"]}
+        ),
+    ],
+)
+def test_boards_in_runs_of_their_own_are_reviewed_as_in_one_run(cli, workspace, stated):
+    plant(workspace)
+    every = pd.concat(map(board_frame, BOARDS))
+    store(workspace, make_run("all", every, conditions=["board", "clock_mhz"], source="silicon"))
+    store(workspace, *(make_run(board, board_frame(board), source="silicon", **stated(board)) for board in BOARDS))
+    whole, apart = workspace.bringup("model", "rtl", "all"), workspace.bringup("model", "rtl", *BOARDS)
+    assert dict(apart.parts) == pytest.approx(dict(whole.parts))
+    assert apart.parts.clock < -4
+    assert [each.units for each in apart.spread] == [each.units for each in whole.spread]
+    assert {unit.value for unit in apart.spread[0].units if unit.outlier} >= {"d"}
+    assert [board["name"] for board in cli("bringup model rtl a b c d --json").json["boards"]] == list(BOARDS)
+
+
+def test_boards_merge_at_unlike_clocks_but_not_with_unlike_timings(cli, workspace):
+    plant(workspace)
+    for board, (mhz, _) in BOARDS.items():
+        frame, stated = board_frame(board), {"source": "silicon", "tags": {"board": board}}
+        counted = frame.assign(cycles=frame.time * mhz * 1e6)
+        store(workspace, make_run(board, frame, clock_hz=mhz * 1e6, **stated))
+        store(
+            workspace, make_run(f"{board}2", counted, metrics=["time", "cycles"], clock_hz=(mhz + 40) * 1e6, **stated)
+        )
+    assert "unlike clocks" in cli("merge a b c d --run all").err
+    parts = [
+        dict(workspace.bringup("model", "rtl", runs).parts) for runs in ("all", ["a2", "b2", "c2", "d2"], [*BOARDS])
+    ]
+    assert parts[:2] == [pytest.approx(parts[2])] * 2
+    assert "'a' has time and 'b2' has time, cycles" in cli("bringup model rtl a b2", status=2).err
+    assert "merged twice" in cli("bringup model rtl a a", status=2).err

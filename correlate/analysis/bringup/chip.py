@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from silcorr.correlate.analysis.bringup.clocks import Timings, achieved_clocks, silicon_timings
+from silcorr.correlate.analysis.bringup.clocks import Timings, silicon_timings
 from silcorr.correlate.analysis.bringup.shares import ClockShares
 from silcorr.correlate.analysis.bringup.sweeps import at_highest_other_clocks, under_review
 from silcorr.correlate.data.arrays import Floats, Indices
@@ -14,7 +14,7 @@ from silcorr.correlate.data.metrics import CANONICAL_UNITS, Metric
 from silcorr.correlate.data.readings import Readings
 from silcorr.correlate.data.repeats import reduce_groups
 from silcorr.correlate.data.run import Run
-from silcorr.correlate.data.stated_clocks import from_usual_clock
+from silcorr.correlate.data.stated_clocks import achieved_clocks, from_usual_clock
 
 
 @dataclass(frozen=True)

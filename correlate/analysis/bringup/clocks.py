@@ -11,7 +11,7 @@ from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.metrics import CANONICAL_UNITS, Metric
 from silcorr.correlate.data.repeats import usable_rows
 from silcorr.correlate.data.run import Run, RunInfo
-from silcorr.correlate.data.stated_clocks import stated_clocks
+from silcorr.correlate.data.stated_clocks import achieved_clocks, stated_clocks
 
 _LEAST_HZ = 1e5
 """A smaller number is in some unit that is not stated."""
@@ -91,29 +91,6 @@ def silicon_timings(run: Run, metric: str, planned: float | None) -> Timings:
     used = np.where(np.isnan(clocks), planned, clocks)
     observed = values if own == "time" else values / used
     return Timings(own, rows, observed, observed * (used / planned), clocks, np.log(used / planned))
-
-
-def achieved_clocks(run: Run, rows: Indices) -> Floats:
-    """For some results: the clock that each states, else its own cycles over its own time, else the run's, else NaN."""
-    clocks = stated_clocks(run, rows)
-    if np.isnan(clocks).any() and {"time", "cycles"} <= set(run.info.metrics):
-        clocks = np.where(np.isnan(clocks), _cycles_over_time(run)[rows], clocks)
-    return np.where(np.isnan(clocks), run.info.clock_hz or np.nan, clocks)
-
-
-def _cycles_over_time(run: Run) -> Floats:
-    """For every result. A workload's readings of each metric under the same conditions belong together, in order."""
-    results = run.results.assign(usable=np.nan)
-    rows = np.concatenate([usable_rows(run, metric) for metric in ("time", "cycles")])
-    results.loc[rows, "usable"] = results["value"].where(results["value"] > 0).to_numpy()[rows]
-    names = [name for name in ("workload", "condition") if name in results]
-    results["repeat"] = results.groupby([*names, "metric"], observed=True).cumcount()
-    reading = results.groupby([*names, "repeat"]).ngroup().to_numpy()
-    cycles, time = np.full((2, reading.max() + 1), np.nan)
-    for metric, values in (("cycles", cycles), ("time", time)):
-        own = run.metric_rows(metric)
-        values[reading[own]] = results["usable"].to_numpy()[own]
-    return np.asarray((cycles / time)[reading])
 
 
 def with_both_timings(run: Run) -> Run:

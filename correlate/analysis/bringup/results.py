@@ -71,6 +71,8 @@ class Bringup(Result):
     model: RunInfo
     rtl: RunInfo
     silicon: RunInfo
+    boards: list[RunInfo] = []
+    """The runs that `silicon` pools, if several were given."""
     metric: str
     unit: str
     tolerance: Tolerance
