@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.strays import VERDICTS, stray_trials
+from silcorr.baselines.gate.side_by_side import FourRuns
+from silcorr.correlate.matching.alignment import Matching
 from tests.baselines.cases import fired, judge, run_of
 from tests.builders import make_run
 
@@ -43,8 +45,12 @@ def test_one_extra_repeat_does_not_stop_a_run_from_borrowing_the_others_noise():
     old, new = (100 * random.lognormal(0, 0.05, shape) for shape in ((5, 40), 40))
     extra = make_run("rtl", {"w": [f"w{n % 40}" for n in range(41)], "time": [*new, 900]}, source="rtl")
     predicted = np.full(40, 100.0)
-    for tonight in (run_of("rtl", new, "rtl"), extra):
-        assert "fail" not in fired(judge((predicted, old), (predicted, tonight), strict=True)).values()
+    plain, with_extra = (
+        fired(judge((predicted, old), (predicted, tonight), strict=True))
+        for tonight in (run_of("rtl", new, "rtl"), extra)
+    )
+    assert plain == with_extra
+    assert "fail" not in plain.values()
 
 
 @pytest.mark.parametrize("clocks", [(1000, 700), (1000, 1000, 700)])
@@ -56,6 +62,21 @@ def test_a_board_at_another_clock_neither_fails_a_night_nor_excuses_one(clocks, 
     assert (result.verdict, "another clock" in " ".join(result.warnings)) == (verdict, True)
 
 
-def test_planted_strays_seldom_change_another_verdict():
-    """A workload that lies on its limit can tip when one reading fewer shows the noise."""
-    assert (~stray_trials(10)[list(VERDICTS)]).to_numpy().sum() <= 1
+def test_planted_strays_change_no_verdict_but_one_that_lies_on_its_limit():
+    """In trial 5, four workloads lie about 1% beyond the gate's limit, and the pooled noise moves by as much."""
+    kept = stray_trials(10)[list(VERDICTS)].stack()
+    assert set(kept.index[~kept]) <= {(5, "gate")}
+
+
+@pytest.mark.parametrize("repeats", [2, 3, 5])
+@pytest.mark.parametrize("factor", [0.1, 1.3, 10])
+def test_a_stray_hardly_moves_the_noise_that_other_workloads_are_judged_by(repeats, factor):
+    def deviations(new):
+        runs = [run_of("model", truth), run_of("old", old, "rtl"), run_of("model", truth), run_of("new", new, "rtl")]
+        return np.sqrt(FourRuns(runs, Matching()).cross("time", [], 0.01).reference.noise.variance[1:])
+
+    truth = np.full(200, 100.0)
+    old, new = truth * np.random.default_rng(0).lognormal(0, 0.02, (2, repeats, 200))
+    clean = deviations(new)
+    new[0, 0] *= factor
+    assert deviations(new) == pytest.approx(clean, rel=0.02)
