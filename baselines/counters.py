@@ -103,7 +103,7 @@ def _read(selected: Selected, metric: str, side: int) -> tuple[str, Floats, dict
         return None
     ids = alignment.ids[0][pairs.model.rows]
     is_common = np.all([whole.rows(run)[ids] >= 0 for run in range(4)], axis=0)
-    rows = np.flatnonzero(is_common & (pairs.predicted > 0) & (pairs.measured > 0))
+    rows = np.flatnonzero(is_common & pairs.is_positive)
     if not _has_moved(amounts := np.array([pairs.predicted[rows], pairs.measured[rows]])):
         return None
     counters = {}

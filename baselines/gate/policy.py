@@ -7,8 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from silcorr.correlate.analysis.accuracy import Accuracy, Tolerance
+from silcorr.correlate.analysis.accuracy import Accuracy, Tolerance, accuracy
+from silcorr.correlate.analysis.scores import geomean
 from silcorr.correlate.analysis.targets import RELATIONS
+from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.records import Record
 from silcorr.correlate.data.text_columns import NUMBER, find_name
@@ -49,9 +51,12 @@ class AccuracyBound:
             )
         return cls(match[2], bool(match[1]), match[3], float(match[4]))
 
-    def value(self, accuracy: Accuracy, geomean_error: float | None = None) -> float | None:
-        """The figure that the target bounds."""
-        value: float | None = getattr(accuracy, self.figure, geomean_error)
+    def of(self, predicted: Floats, measured: Floats, tolerance: Tolerance) -> float | None:
+        """The figure that the target bounds, on some pairs."""
+        if self.figure == "geomean_error":
+            value = geomean(predicted, measured).error
+        else:
+            value = getattr(accuracy(predicted, measured, tolerance), self.figure)
         return abs(value) if self.absolute and value is not None else value
 
     def is_met(self, value: float | None) -> bool:

@@ -13,10 +13,9 @@ from silcorr.baselines.gate.policy import AccuracyBound, Thresholds
 from silcorr.baselines.gate.results import Check, Finding, Severity, WorkloadChange
 from silcorr.baselines.gate.side_by_side import NEW_PREDICTED, FourRuns, MetricOfFourRuns
 from silcorr.baselines.noise import ShiftNoise, critical, margin
-from silcorr.correlate.analysis.accuracy import accuracy, percent_errors
+from silcorr.correlate.analysis.accuracy import percent_errors
 from silcorr.correlate.analysis.comparison import largest
 from silcorr.correlate.analysis.sampling.estimation import Estimate, SuiteFigures
-from silcorr.correlate.analysis.scores import geomean
 from silcorr.correlate.data.arrays import Floats, Indices, Mask
 from silcorr.correlate.data.noise import shift
 from silcorr.correlate.data.records import finite
@@ -87,8 +86,7 @@ class Rules:
             return self._estimated_target(check, target, change.after)
         ids = np.flatnonzero(chosen & sides.paired)
         predicted, measured = sides.values[NEW_PREDICTED:, ids]
-        figures = accuracy(predicted, measured, self.thresholds.tolerance)
-        value = target.value(figures, geomean(predicted, measured).error)
+        value = target.of(predicted, measured, self.thresholds.tolerance)
         found = f"it is {'undefined' if value is None else f'{value:,.6g}'} on {len(ids):,} pairs"
         numbers = {"after": value, "threshold": finite(target.bound)}
         if not target.is_met(value):

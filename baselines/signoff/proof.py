@@ -10,7 +10,6 @@ from silcorr.baselines.gate.policy import AccuracyBound
 from silcorr.correlate.analysis.accuracy import (
     Interval,
     Tolerance,
-    accuracy,
     geomean_interval,
     mape_interval,
     mean_interval,
@@ -70,7 +69,7 @@ class ClassPairs:
         bound = bound_of(target)
         if not len(self.measured):
             return Proof(target=target, verdict="unproven", figure=None, low=None, high=None, more=MIN_FAMILIES)
-        figure = bound.value(accuracy(self.predicted, self.measured, self.tolerance), self._geomean_error())
+        figure = bound.of(self.predicted, self.measured, self.tolerance)
         low, high = self._ends(bound.figure)
         if bound.absolute:
             low, high = max(low, -high, 0), max(-low, high)
@@ -91,10 +90,6 @@ class ClassPairs:
         sizes = np.bincount(self.families)
         return float(sizes.sum() ** 2 / (sizes @ sizes))
 
-    def _geomean_error(self) -> float | None:
-        ratios = self.predicted / self.measured
-        return float(100 * np.expm1(np.log(ratios).mean())) if (ratios > 0).all() else None
-
     def _ends(self, figure: str) -> tuple[float, float]:
         errors, found = percent_errors(self.predicted, self.measured), None
         if self._family_count < MIN_FAMILIES:
@@ -107,7 +102,7 @@ class ClassPairs:
             case "bias":
                 found = mean_interval(errors, self.seed, self.families)
             case "geomean_error":
-                found = geomean_interval(self.predicted / self.measured, self.seed, self.families)
+                found = geomean_interval(self.predicted, self.measured, self.seed, self.families)
             case "total_error" if (self.measured > 0).all():
                 found = self._total_interval()
             case "within_tolerance":

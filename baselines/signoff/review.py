@@ -20,8 +20,7 @@ from silcorr.correlate.data.errors import NotFoundError
 from silcorr.correlate.data.records import Record, Result
 from silcorr.correlate.data.run import Moment, RunInfo
 from silcorr.correlate.data.text_columns import find_name, require_name
-from silcorr.correlate.matching.alignment import Alignment, align
-from silcorr.correlate.matching.conversions import conversion
+from silcorr.correlate.matching.alignment import Alignment
 from silcorr.correlate.matching.pairing import Pairs
 from silcorr.correlate.matching.selection import Selected
 
@@ -85,12 +84,14 @@ class Signoff(Result):
     """The open and accepted ones. None if no worklist follows this model, so that nobody has searched."""
 
 
-def sign_off(selected: Selected, pairs: Pairs, is_trained: np.ndarray, options: SignoffOptions, at: Moment) -> Signoff:
+def sign_off(
+    selected: Selected, alignment: Alignment, pairs: Pairs, is_trained: np.ndarray, options: SignoffOptions, at: Moment
+) -> Signoff:
     """Judge every class on those of its pairs that did not train the correction."""
     tolerance = tolerance_of(selected, pairs.metric, options.tolerance)
     tolerance.check(pairs.metric, pairs.unit)
-    census = _Census.of(selected, pairs, is_trained)
-    found = [census.judge(*each, options, tolerance) for each in _classes(census.alignment, options.by)]
+    census = _Census.of(alignment, pairs, is_trained)
+    found = [census.judge(*each, options, tolerance) for each in _classes(alignment, options.by)]
     found, warnings = _waived(found, options.waivers, at.date())
     standing = {each.verdict for each in found if not each.waiver}
     return Signoff(
@@ -117,7 +118,6 @@ def _classes(alignment: Alignment, by: Sequence[str]) -> Iterator[tuple[str | No
 class _Census:
     """What became of each workload that either run has."""
 
-    alignment: Alignment
     pairs: Pairs
     pair_of: Indices
     """The number of each workload's pair, or -1 if it has none that counts."""
@@ -125,12 +125,9 @@ class _Census:
     time: Floats | None
 
     @classmethod
-    def of(cls, selected: Selected, pairs: Pairs, is_trained: np.ndarray) -> "_Census":
-        alignment = align(selected.runs[:2], selected.matching)
-        infos = [run.info for run in alignment.runs]
-        how = conversion(infos[0], infos[1], pairs.metric, selected.matching.clock_hz)
-        predicted = alignment.reduce(0, how.predicted.metric).values
-        measured = alignment.reduce(1, how.measured.metric).values
+    def of(cls, alignment: Alignment, pairs: Pairs, is_trained: np.ndarray) -> "_Census":
+        predicted = alignment.reduce(0, pairs.conversion.predicted.metric).values
+        measured = alignment.reduce(1, pairs.conversion.measured.metric).values
         ids = alignment.ids[0][pairs.model.rows]
         pair_of, trained = np.full(alignment.count, -1), np.zeros(alignment.count, dtype=bool)
         pair_of[ids[~is_trained]], trained[ids[is_trained]] = np.flatnonzero(~is_trained), True
@@ -142,8 +139,9 @@ class _Census:
             "failed": failed,
             "unmeasured": ~is_listed,
         }
-        spent = next(filter(None, (find_name(name, infos[1].metrics) for name in ("time", "cycles"))), None)
-        return cls(alignment, pairs, pair_of, marks, alignment.reduce(1, spent).values if spent else None)
+        metrics = pairs.reference.run.info.metrics
+        spent = next(filter(None, (find_name(name, metrics) for name in ("time", "cycles"))), None)
+        return cls(pairs, pair_of, marks, alignment.reduce(1, spent).values if spent else None)
 
     def judge(
         self, feature: str | None, value: str | None, ids: Indices, options: SignoffOptions, tolerance: Tolerance

@@ -188,9 +188,12 @@ def mape_interval(sizes: Floats, seed: int = 0, families: Indices | None = None)
     return found and Interval(low=max(found.low, 0), high=found.high)
 
 
-def geomean_interval(ratios: Floats, seed: int = 0, families: Indices | None = None) -> Interval | None:
-    """A 95% interval for the geometric mean of some ratios, as a percentage above 1."""
-    found = mean_interval(np.log(ratios), seed, families) if (ratios > 0).all() else None
+def geomean_interval(
+    predicted: Floats, measured: Floats, seed: int = 0, families: Indices | None = None
+) -> Interval | None:
+    """A 95% interval for the error of the geometric mean, which like that needs every value to be positive."""
+    is_defined = (predicted > 0).all() and (measured > 0).all()
+    found = mean_interval(np.log(predicted / measured), seed, families) if is_defined else None
     return found and Interval(low=100 * np.expm1(found.low), high=100 * np.expm1(found.high))
 
 

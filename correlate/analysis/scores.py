@@ -13,7 +13,6 @@ from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.records import Record, finite
 from silcorr.correlate.data.text_columns import find_name
-from silcorr.correlate.matching.conversions import conversion
 from silcorr.correlate.matching.kinds import IPC
 from silcorr.correlate.matching.members import Members
 from silcorr.correlate.matching.pairing import Pairs
@@ -130,8 +129,7 @@ class MemberValues:
     def of(cls, rolled: RollUp, pairs: Pairs) -> "MemberValues":
         """Those behind rolled-up `pairs`, which are of the roll-up's first two runs."""
         members = rolled.members
-        how = conversion(pairs.model.run.info, pairs.reference.run.info, pairs.metric, pairs.clock_hz)
-        readings = how.predicted, how.measured
+        readings = pairs.conversion.predicted, pairs.conversion.measured
         places = [(run, rolled.columns[own.metric.casefold()]) for run, own in enumerate(readings)]
         shares = np.array([rolled.shares(*place) for place in places])
         has_pair = members.sum(shares.T).min(axis=1)[members.groups] > 0

@@ -19,8 +19,8 @@ from silcorr.correlate.data.records import Record, Result
 from silcorr.correlate.data.run import Run, RunInfo
 from silcorr.correlate.data.units import format_clock
 from silcorr.correlate.matching.alignment import Matching, align
-from silcorr.correlate.matching.conversions import conversion, default_metric
-from silcorr.correlate.matching.pairing import Pairs, align_audited, pair_aligned
+from silcorr.correlate.matching.conversions import conversion
+from silcorr.correlate.matching.pairing import Pairs, align_and_pair
 from silcorr.correlate.matching.selection import Selected
 
 MAX_LISTED = 1_000
@@ -184,14 +184,13 @@ def _revision_pairs(
     predicted: Run, measured: Run, metric: str | None, matching: Matching
 ) -> tuple[Pairs, Readings, Indices]:
     """One revision's pairs, its screened measurements, and each pair's id among those."""
-    alignment, warnings = align_audited(predicted, measured, matching)
-    pairs = pair_aligned(alignment, metric or default_metric(predicted.info, measured.info), matching)
-    reading = conversion(predicted.info, measured.info, pairs.metric, matching.clock_hz).measured
+    alignment, pairs = align_and_pair(predicted, measured, metric, matching)
+    reading = pairs.conversion.measured
     readings = Readings.of(measured, reading.metric, alignment.ids[1], alignment.count, reading.factor)
     ids = alignment.ids[1][pairs.reference.rows]
     # Readings at another clock are set aside, which may move a median.
     reference = replace(pairs.reference, reduced=replace(pairs.reference.reduced, values=readings.sample.values[ids]))
-    return replace(pairs, reference=reference, warnings=warnings + pairs.warnings), readings, ids
+    return replace(pairs, reference=reference), readings, ids
 
 
 def _common(old: Pairs, new: Pairs, tolerance: Tolerance, matching: Matching) -> tuple[Indices, Indices]:
@@ -199,7 +198,7 @@ def _common(old: Pairs, new: Pairs, tolerance: Tolerance, matching: Matching) ->
     if old.unit != new.unit or tolerance.unit not in ("%", ""):
         raise IncomparableError(f"A speed-up needs {old.metric} in one unit, and a tolerance in percent.")
     ids = align([old.model.run, new.model.run], matching).ids
-    usable = [np.flatnonzero((pairs.predicted > 0) & (pairs.measured > 0)) for pairs in (old, new)]
+    usable = [np.flatnonzero(pairs.is_positive) for pairs in (old, new)]
     _, before, after = np.intersect1d(
         ids[0][old.model.rows[usable[0]]], ids[1][new.model.rows[usable[1]]], return_indices=True
     )

@@ -14,7 +14,7 @@ from silcorr.correlate.data.repeats import Reduced
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.matching import audit
 from silcorr.correlate.matching.alignment import Alignment, Matching, align
-from silcorr.correlate.matching.conversions import conversion, default_metric
+from silcorr.correlate.matching.conversions import Conversion, conversion, default_metric
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Pairs:
     reference: Side
     excluded: Indices
     """Workloads of the predicted run that both runs have, but that are no pair."""
-    clock_hz: float | None
-    """The clock that converted between cycles and time, if one did."""
+    conversion: Conversion
+    """Each run's own metric, which is another than the pairs' where a clock converted it."""
     warnings: list[str]
     weights: Floats | None = None
     """For the members of a weighted roll-up: each pair's share of its group, among the members that count."""
@@ -71,6 +71,11 @@ class Pairs:
     def measured(self) -> Floats:
         """The measurement of each pair."""
         return self.reference.reduced.values
+
+    @property
+    def is_positive(self) -> Mask:
+        """Which pairs are above zero on both sides, and so have a log error."""
+        return (self.predicted > 0) & (self.measured > 0)
 
     def feature_names(self) -> list[str]:
         """The features of either run, in the predicted run's spelling."""
@@ -105,11 +110,15 @@ def is_pair(predicted: Floats, measured: Floats) -> Mask:
 
 def pair(predicted: Run, measured: Run, metric: str | None = None, matching: Matching | None = None) -> Pairs:
     """Pair two runs on one metric, with every audit of comparability. No pairs is an error."""
-    matching = matching or Matching()
+    return align_and_pair(predicted, measured, metric, matching or Matching())[1]
+
+
+def align_and_pair(predicted: Run, measured: Run, metric: str | None, matching: Matching) -> tuple[Alignment, Pairs]:
+    """Like `pair`, for a caller that also looks at the workloads which are in no pair."""
     alignment, warnings = align_audited(predicted, measured, matching)
     pairs = pair_aligned(alignment, metric or default_metric(predicted.info, measured.info), matching)
     pairs.warnings[:0] = warnings
-    return pairs
+    return alignment, pairs
 
 
 def align_audited(predicted: Run, measured: Run, matching: Matching) -> tuple[Alignment, list[str]]:
@@ -138,7 +147,7 @@ def pair_aligned(alignment: Alignment, metric: str, matching: Matching) -> Pairs
     excluded = alignment.rows(0)[shared & ~paired]
     model, reference = (_side(alignment, side, reduced.pop(0), shared, paired) for side in (0, 1))
     warnings = [*how.warnings, *audit.check_values(how.metric, model.reduced.values, reference.reduced.values)]
-    return Pairs(how.metric, how.unit, model, reference, excluded, how.clock_hz, warnings)
+    return Pairs(how.metric, how.unit, model, reference, excluded, how, warnings)
 
 
 def _side(alignment: Alignment, side: int, reduced: Reduced, shared: Mask, paired: Mask) -> Side:

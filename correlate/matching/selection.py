@@ -12,7 +12,6 @@ from silcorr.correlate.data.run import Run, RunRef
 from silcorr.correlate.data.text_columns import find_name
 from silcorr.correlate.matching import audit
 from silcorr.correlate.matching.alignment import Matching, align
-from silcorr.correlate.matching.conversions import conversion
 from silcorr.correlate.matching.definitions import (
     MetricDefinition,
     declared_kinds,
@@ -86,8 +85,7 @@ class Selected:
         pairs = (self.members or self).pairs(metric, predicted, measured)
         if not self.rolled or self.rolled.members.weights is None:
             return pairs
-        how = conversion(pairs.model.run.info, pairs.reference.run.info, pairs.metric, self.matching.clock_hz)
-        column = self.rolled.columns.get(how.predicted.metric.casefold())
+        column = self.rolled.columns.get(pairs.conversion.predicted.metric.casefold())
         if column is None:
             raise NotFoundError.among("rolled-up metric", pairs.metric, self.rolled.columns)
         return replace(

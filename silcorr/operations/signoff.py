@@ -10,6 +10,7 @@ from silcorr.baselines.worklist import store
 from silcorr.baselines.worklist.results import FollowedGap
 from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.messages import flag
+from silcorr.correlate.matching.pairing import align_and_pair
 from silcorr.correlate.store.corrected import trained_pairs
 from silcorr.correlate.store.database import Database, now
 from silcorr.correlate.store.loading import select
@@ -76,9 +77,9 @@ class SignOff(SelectingRequest[Signoff]):
 
     def execute(self, database: Database) -> Signoff:
         selected = select(database, self.selection)
-        pairs = selected.pairs()
+        alignment, pairs = align_and_pair(selected.runs[0], selected.runs[1], selected.metric, selected.matching)
         is_trained, doubts = trained_pairs(database, selected, pairs)
-        result = sign_off(selected, pairs, is_trained, self.options, now())
+        result = sign_off(selected, alignment, pairs, is_trained, self.options, now())
         return result.model_copy(update={"gaps": _gaps(database, result)}).warned(doubts)
 
 

@@ -114,6 +114,13 @@ def test_shares_and_quantiles_agree_with_scipy():
         )
 
 
+def test_negative_values_have_no_score_to_prove():
+    measured = -np.arange(100.0, 140)
+    predicted = measured * np.random.default_rng(0).normal(1.01, 0.01, 40)
+    proof = ClassPairs(predicted, measured, np.arange(40), Tolerance()).prove("abs(geomean_error) < 5")
+    assert (proof.verdict, proof.figure, proof.high) == ("unproven", None, None)
+
+
 def test_copies_prove_no_more_than_their_originals():
     errors = np.random.default_rng(0).normal(0, 2, 10)
     assert evidence(np.repeat(errors, 20)).prove("p95_ape <= 9").verdict == "pass"

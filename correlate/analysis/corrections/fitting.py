@@ -76,7 +76,8 @@ def fit_members(
         methods = [method for method in methods if method.name != PerItem.name]
     require_raw(run.info)
     options.tolerance.check(pairs.metric, pairs.unit)
-    metric, factor = own_metric(pairs)
+    # A correction is in the predicted run's own metric, whatever a clock has made of that.
+    metric, factor = pairs.conversion.predicted.metric, pairs.conversion.predicted.factor
     chosen = _trainable(pairs, families)
     predicted, measured = pairs.predicted[chosen], pairs.measured[chosen]
     sets, rows = copies_among(pairs, chosen), pairs.model.rows[chosen]
@@ -162,18 +163,11 @@ def _methods(name: str) -> list[CorrectionMethod]:
     return methods
 
 
-def own_metric(pairs: Pairs) -> tuple[str, float]:
-    """The predicted run's metric behind the pairs, and the factor from it to them. A correction is in the former."""
-    if pairs.clock_hz is None or pairs.metric in pairs.model.run.info.metrics:
-        return pairs.metric, 1.0
-    return ("cycles", 1 / pairs.clock_hz) if pairs.metric == "time" else ("time", pairs.clock_hz)
-
-
 def positive_pairs(pairs: Pairs) -> Indices:
     """The pairs with positive values, in the order of their keys."""
     keys = pairs.model.run.workloads[pairs.model.run.info.key].take(pairs.model.rows)
     order = np.lexsort([key.cat.categories.argsort().argsort()[key.cat.codes] for _, key in keys.items()])
-    return np.asarray(order[((pairs.predicted > 0) & (pairs.measured > 0))[order]])
+    return np.asarray(order[pairs.is_positive[order]])
 
 
 def _trainable(pairs: Pairs, families: Indices | None) -> Indices:

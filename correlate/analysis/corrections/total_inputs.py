@@ -117,7 +117,7 @@ class Types:
     @classmethod
     def of(cls, totals: MeasuredTotals, families: Indices, options: FitOptions, *, fitted: bool) -> "Types":
         """A type is a value of a feature of text that several families have, so that it can be validated."""
-        run, metric = totals.run, fitting.own_metric(totals.pairs)[0]
+        run, metric = totals.run, totals.pairs.conversion.predicted.metric
         text_columns.require_name("stored metric to correct", metric, run.info.metrics)
         features = [name for name in run.workloads if name.casefold() != PREDICTED and name not in run.info.items]
         kinds: dict[str, Kind | None] = {n: "text" if matches(n, options.per or "") else None for n in features}

@@ -249,7 +249,7 @@ def _validated(totals: MeasuredTotals, families: Families, held_out: Floats, opt
     keys = run.workloads[run.info.key].take(totals.rows).reset_index(drop=True)
     misses = np.abs(np.log(held_out / measured))
     worst = np.argsort(-misses, kind="stable")[:_MAX_LISTED]
-    in_own_unit = np.array([raw, held_out, measured])[:, worst] / fitting.own_metric(totals.pairs)[1]
+    in_own_unit = np.array([raw, held_out, measured])[:, worst] / totals.pairs.conversion.predicted.factor
     return {
         "raw": accuracy(raw, measured, options.tolerance),
         "validated": accuracy(held_out, measured, options.tolerance),

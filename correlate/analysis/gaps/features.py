@@ -12,7 +12,6 @@ from silcorr.correlate.data.items import stated_items
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.records import Record
 from silcorr.correlate.data.run import Run
-from silcorr.correlate.matching.conversions import Conversion, conversion
 from silcorr.correlate.matching.pairing import Pairs
 
 
@@ -44,8 +43,7 @@ class FeatureChoice(Record):
             for patterns in (self.ignore, self.keep)
         )
         options = FitOptions(name="features", ignore=ignore, keep=keep, features=self.derived)
-        usable = (pairs.predicted > 0) & (pairs.measured > 0)
-        reading = readings(pairs).predicted
+        usable, reading = pairs.is_positive, pairs.conversion.predicted
         predicted, measured = (values[usable] / reading.factor for values in (pairs.predicted, pairs.measured))
         return Screening(run, reading.metric, pairs.model.rows[usable], predicted, measured, options)
 
@@ -65,11 +63,6 @@ class FeatureChoice(Record):
 
 def _names_any(pattern: str, names: list[str]) -> bool:
     return any(matches(name, pattern) for name in names)
-
-
-def readings(pairs: Pairs) -> Conversion:
-    """Each run's own metric, which is another than the pairs' where a clock converted it."""
-    return conversion(pairs.model.run.info, pairs.reference.run.info, pairs.metric, pairs.clock_hz)
 
 
 def unseen(pairs: Pairs) -> list[str]:

@@ -257,7 +257,7 @@ def _in_key_order(pairs: Pairs) -> Indices:
     keys = pairs.features(sorted(pairs.model.run.info.key, key=str.casefold))
     names = [*keys.select_dtypes(exclude=float), *keys.select_dtypes(float)]
     order = keys.sort_values(names).index.to_numpy()
-    return np.asarray(order[((pairs.predicted > 0) & (pairs.measured > 0))[order]])
+    return np.asarray(order[pairs.is_positive[order]])
 
 
 def _left_out(pairs: Pairs, usable: Indices) -> list[str]:

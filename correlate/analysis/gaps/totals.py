@@ -61,9 +61,7 @@ class ReportedPairs:
         predicted, measured = self.pairs.predicted, self.pairs.measured
         errors = 100 * np.abs(predicted / measured - 1) / len(measured)
         before, after = (mape(*self.mended(rows, sample, each)) for each in (sample.predicted, fitted.mended(sample)))
-        return float(
-            errors.sum() - errors[(predicted > 0) & (measured > 0)].sum() * (1 - after / before if before else 0)
-        )
+        return float(errors.sum() - errors[self.pairs.is_positive].sum() * (1 - after / before if before else 0))
 
     def ranked(
         self, rows: Indices, sample: PairSample, fitted: FittedTerms, rules: Sequence[Rule]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.analysis.copies import CopySets, find_copies
-from silcorr.correlate.analysis.gaps.features import FeatureChoice, readings
+from silcorr.correlate.analysis.gaps.features import FeatureChoice
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Floats, Indices
 from silcorr.correlate.data.assemble import Batch, assemble
@@ -64,7 +64,7 @@ def costs_of(run: Run, rows: Indices, metric: str, text: str, inputs: pd.DataFra
 
 def describe(pairs: Pairs, given: Run | pd.DataFrame | None, choice: FeatureChoice, matching: Matching) -> Space:
     """The candidates are the `given` run or table, or else the predicted run's own workloads."""
-    model, metric = pairs.model.run, readings(pairs).predicted.metric
+    model, metric = pairs.model.run, pairs.conversion.predicted.metric
     run = _as_run(given, model, metric) if isinstance(given, pd.DataFrame) else given or model
     screening = choice.screening(model, pairs)
     barred = {each.feature for each in screening.dropped if each.reason not in ("constant", "identifier")}
@@ -93,7 +93,7 @@ def _copies(workloads: pd.DataFrame, inputs: pd.DataFrame, pairs: Pairs) -> Copy
     if workloads.columns.empty:
         return None
     values, measured = inputs[PREDICTED].to_numpy(), np.full(len(inputs), np.nan)
-    measured[: len(pairs)] = np.where(pairs.measured > 0, pairs.measured / readings(pairs).predicted.factor, np.nan)
+    measured[: len(pairs)] = np.where(pairs.measured > 0, pairs.measured / pairs.conversion.predicted.factor, np.nan)
     sets = find_copies(
         text_columns.canonical_frame(workloads),
         np.where(values > 0, values, np.nan),
@@ -128,6 +128,6 @@ def _as_run(table: pd.DataFrame, model: Run, metric: str) -> Run:
 def _unmeasured(run: Run, pairs: Pairs, matching: Matching) -> Indices:
     """The workloads of a run that have no usable measurement, each once."""
     alignment = align([run, pairs.reference.run], matching)
-    is_measured = alignment.reduce(1, readings(pairs).measured.metric).repeats > 0
+    is_measured = alignment.reduce(1, pairs.conversion.measured.metric).repeats > 0
     rows = alignment.rows(0)
     return np.asarray(rows[(rows >= 0) & ~is_measured])

@@ -53,7 +53,7 @@ class TuningObjective:
         self._first, self._measured, self._selection = first, measured, selection
         self.selected = selection.among([first, measured])
         self.pairs = pairs = self.selected.pairs(self.selected.metric or usual)
-        how = conversion(pairs.model.run.info, pairs.reference.run.info, pairs.metric, selection.matching.clock_hz)
+        how = pairs.conversion
         self.target = Quantity(how.metric, how.predicted.metric, how.predicted.factor, pairs.measured)
         self.matched, self.watched = ([self._counter(name) for name in each] for each in _counters(pairs, counters))
         is_pooled = len(pairs.model.rows) + len(pairs.model.alone) + len(pairs.excluded) < len(first.workloads)

@@ -34,7 +34,8 @@ class CounterReadings:
     metrics: list[Metric]
     values: Floats
     """With a column for each counter."""
-    clock_hz: float | None
+    clocks_hz: Floats
+    """A column with each side's, or NaN."""
     stated_instructions: Floats | None
     """From a feature of the workloads."""
     incomparable: dict[str, str]
@@ -76,7 +77,7 @@ class CounterReadings:
     @cached_property
     def time(self) -> Floats:
         """As stated, or else from cycles or from energy."""
-        return _first(self.get("time"), self.cycles / (self.clock_hz or np.nan), self.get("energy") / self.get("power"))
+        return _first(self.get("time"), self.cycles / self.clocks_hz, self.get("energy") / self.get("power"))
 
     @property
     def _stated_cpi(self) -> Floats:
@@ -84,7 +85,7 @@ class CounterReadings:
 
     @property
     def _clocked(self) -> Floats:
-        return _first(self.get("cycles"), self.get("time") * (self.clock_hz or np.nan))
+        return _first(self.get("cycles"), self.get("time") * self.clocks_hz)
 
 
 def read_counters(pairs: Pairs, rows: Indices, matching: Matching) -> CounterReadings:
@@ -107,11 +108,12 @@ def read_counters(pairs: Pairs, rows: Indices, matching: Matching) -> CounterRea
     ]
     lengths = pairs.features([name for name in pairs.feature_names() if _INSTRUCTIONS.fullmatch(words(name))])
     lengths = lengths.select_dtypes(float).take(rows)
+    clocks = (matching.clock_hz or own.info.clock_hz or other.info.clock_hz for own, other in (runs, runs[::-1]))
     readings = CounterReadings(
         [known[folded][0] for folded in columns],
         [known[folded][1] for folded in columns],
         np.array(values),
-        matching.clock_hz or runs[1].info.clock_hz or runs[0].info.clock_hz,
+        np.array([[clock or np.nan] for clock in clocks]),
         lengths.where(lengths > 0).to_numpy()[:, 0] if len(lengths.columns) else None,
         incomparable,
     )
