@@ -71,13 +71,13 @@ class Cell:
 
 @dataclass(frozen=True)
 class Link:
-    """A cell that leads to a URL. Other media show its text."""
+    """A cell that leads to a URL. Other media show its text, which for a figure is the figure's cell."""
 
-    text: str
+    text: Cell | str
     url: str
 
     def __str__(self) -> str:
-        return self.text
+        return str(self.text)
 
 
 class Sentence(str):

@@ -112,6 +112,7 @@ class _Book:
         self.row += 1
 
     def write(self, column: int, cell: Cell | Link | str, **style: object) -> None:
+        cell = cell.text if isinstance(cell, Link) else cell
         self.widths[self.sheet, column] = max(self.widths[self.sheet, column], len(str(cell)))
         if isinstance(cell, Cell) and isinstance(cell.value, datetime):
             self.sheet.write_datetime(self.row, column, cell.value, self.style(num_format="yyyy-mm-dd hh:mm", **style))
@@ -151,7 +152,5 @@ def _format(cell: Cell, value: float) -> str:
     else:
         digits = "0.0###" if abs(value) >= 0.01 else "0.000E+00"
     words = cell.unit if cell.unit in ("", "%", "x") else f" {cell.unit}"
-    if not cell.unit and cell.text.startswith(f"{value:,} "):  # such as "3 of 9"
-        words = cell.text.removeprefix(f"{value:,}")
     shown = digits + "".join(f"\\{letter}" for letter in words[:40])
     return f"+{shown};-{shown};{shown}" if "+" in cell.spec else shown

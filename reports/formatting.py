@@ -26,6 +26,11 @@ def whole(count: int) -> Cell:
     return formatted(count, ",.0f")
 
 
+def out_of(count: int, total: int) -> Cell:
+    """A count of a larger one, such as ``3 of 9``."""
+    return Cell(f"{count:,} of {total:,}", count, f"of {total:,}")
+
+
 def percent(value: float | None, *, signed: bool = False, digits: int = 2) -> Cell:
     """A percentage, such as ``26.06%`` or ``-24.09%``."""
     return formatted(value, f"{'+' if signed else ''}z,.{digits}f", "%")

@@ -52,7 +52,8 @@ def _url(cell: Cell | Link | str | None, locate: Locate | None) -> str | None:
 
 
 def _rank(cell: Cell | Link | str) -> float | None:
-    value = cell.value if isinstance(cell, Cell) else None
+    shown = cell.text if isinstance(cell, Link) else cell
+    value = shown.value if isinstance(shown, Cell) else None
     return (
         value.timestamp() if isinstance(value, datetime) else value if value is None or math.isfinite(value) else None
     )

@@ -22,7 +22,7 @@ from silcorr.reports.document import (
     Table,
     Verdict,
 )
-from silcorr.reports.formatting import counted, formatted, percent, quantity, whole
+from silcorr.reports.formatting import counted, formatted, out_of, percent, quantity, whole
 from silcorr.reports.views.comparison import metrics_table
 from silcorr.reports.views.provenance import provenance
 from silcorr.reports.views.targets import target_table
@@ -108,7 +108,7 @@ def _figures(review: Bringup) -> Figures:
             *((PARTS[name], percent(size, signed=True)) for name, size in review.parts),
             ("Planned clock", planned),
             ("Achieved clock (median)", achieved),
-            ("Workloads with RTL", Cell(f"{with_rtl:,} of {len(review.workloads):,}", with_rtl)),
+            ("Workloads with RTL", out_of(with_rtl, len(review.workloads))),
             ("Noise of one result", percent(review.noise) if review.noise is not None else "no repeats"),
         ]
     )

@@ -1,7 +1,7 @@
 """Views of a routing."""
 
 from silcorr.hw.landscape.route import Routing
-from silcorr.reports.document import Block, Bullets, Cell, Document, Paragraph, Table, Verdict
+from silcorr.reports.document import Block, Bullets, Document, Paragraph, Table, Verdict
 from silcorr.reports.formatting import counted, percent, whole
 from silcorr.reports.views.provenance import provenance
 from silcorr.reports.views.terrain import RatePrefix, cliff_table, pictures, roughness_table
@@ -69,8 +69,8 @@ def _findings(routing: Routing) -> list[Block]:
         *pictures(routing.cuts, routing.unit, routing.cliff_threshold, "the shape that gains the most"),
     ]
     if routing.variants:
-        fastest = [(name, Cell(counted(count, "shape"), count)) for name, count in routing.variants.items()]
-        blocks.append(Table(("Variant", "Fastest at"), fastest))
+        fastest = [(name, whole(count)) for name, count in routing.variants.items()]
+        blocks.append(Table(("Variant", "Shapes at which it is fastest"), fastest))
     return blocks + cliff_table("Worst cliffs that remain", after.cliffs, rate)
 
 

@@ -6,7 +6,7 @@ from silcorr.correlate.analysis.comparison import Comparison, MetricComparison
 from silcorr.correlate.analysis.scores import Contribution, ErrorSplit, GroupScore, TypeShare
 from silcorr.reports import links
 from silcorr.reports.document import Block, Cell, Paragraph, Row, Sentence, Table, Verdict
-from silcorr.reports.formatting import counted, formatted, more_in_json, percent, quantity, whole
+from silcorr.reports.formatting import counted, formatted, more_in_json, out_of, percent, quantity, whole
 
 _GROUPS, _MEMBERS, _TYPES, _COUNTERS = 60, 10, 12, 30
 
@@ -89,7 +89,7 @@ def _groups(groups: Sequence[GroupScore], unit: str, name: str, weighed: str) ->
         "Predicted": [quantity(group.predicted, unit) for group in shown],
         "Measured": [quantity(group.measured, unit) for group in shown],
         "Error": [percent(group.error, signed=True) for group in shown],
-        "Members paired": [Cell(f"{group.paired:,} of {group.members:,}", group.paired) for group in shown],
+        "Members paired": [out_of(group.paired, group.members) for group in shown],
         weighed: [percent(group.coverage, digits=1) if weighed else "" for group in shown],
     }
     table = Table.of(columns, list(columns)[1:], f"Groups, by their error in {name}")

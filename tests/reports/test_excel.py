@@ -5,9 +5,20 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from silcorr.reports.document import Bullets, Cell, Document, Figures, Heading, Paragraph, Sentence, Table, Verdict
+from silcorr.reports.document import (
+    Bullets,
+    Cell,
+    Document,
+    Figures,
+    Heading,
+    Link,
+    Paragraph,
+    Sentence,
+    Table,
+    Verdict,
+)
 from silcorr.reports.excel import render_excel
-from silcorr.reports.formatting import moment, number, percent, quantity, whole
+from silcorr.reports.formatting import moment, number, out_of, percent, quantity, whole
 
 
 def opened(*blocks, title="Title"):
@@ -32,7 +43,8 @@ def test_text_is_never_a_formula_a_number_or_a_link(text):
         (whole(2000), 2000, "#,##0"),
         (quantity(4.6e-6, "s"), 4.6e-6, r"0.000E+00\ \s"),
         (number(0.81234567), 0.81234567, "0.0###"),
-        (Cell("3 of 9", 3), 3, r"#,##0\ \o\f\ \9"),
+        (Link(whole(7), "pairs"), 7, "#,##0"),
+        (out_of(3, 9), 3, r"#,##0\ \o\f\ \9"),
         (moment(datetime(2030, 6, 1, 12, tzinfo=UTC)), datetime(2030, 6, 1, 12), "yyyy-mm-dd hh:mm"),
         (percent(None), "n/a", "General"),
         (percent(float("inf")), "inf%", "General"),

@@ -15,7 +15,7 @@ from silcorr.operations.runs import ListRuns
 from silcorr.reports.document import Code, Paragraph
 from silcorr.seam.declaration import REQUIRED, Input, Operation, Outcome, inputs
 from silcorr.server.access import public_url
-from silcorr.server.pages import forms
+from silcorr.server.pages import downloads, forms
 from silcorr.server.pages.forms import Field, Form, Parameters
 from silcorr.server.pages.layout import Part, action, show
 from silcorr.server.site import Site
@@ -31,11 +31,12 @@ def perform(request: Request, operation: type[Operation[Outcome]], /, **fixed: A
 
 
 def performed(request: Request, operation: type[Operation[Outcome]], keywords: Mapping[str, Any]) -> Outcome:
-    """Perform an operation. Its messages speak of the page's fields."""
+    """Perform an operation. Its messages speak of the page's fields, but in JSON they are the command's."""
     site: Site = request.app.state.site
     wording = forms.wording(operation)
     with wording.errors():
-        return wording.result(site.perform(operation(**keywords)))
+        result = site.perform(operation(**keywords))
+    return result if downloads.wanted(request) == "json" else wording.result(result)
 
 
 def in_fields(message: str) -> str:
@@ -66,14 +67,14 @@ def page_of(
     wanted: str = "",
     *,
     usual: Mapping[str, Any] = {},
-    fixed: Mapping[str, Any] = {},
+    fixed: Callable[[Request], Mapping[str, Any]] = lambda request: {},
     main: Container[str] = (),
     without: Container[str] = (),
     one_of: Sequence[str] = (),
 ) -> Callable[[View[Outcome]], View[Outcome]]:
     """Serve a view of an operation's result, under a form of its options.
 
-    `usual` overrides their defaults and `fixed` their values. The form unfolds the `main` ones, and is `without` some.
+    `usual` overrides their defaults and `fixed` gives values. The form unfolds the `main` ones, and is `without` some.
     The page waits for the required options, and for `one_of` some others.
     """
     options = inputs(operation)
@@ -91,10 +92,11 @@ def page_of(
             fields = form_fields(request, [each for each in options if each.name not in without], shown, main)
 
             def build() -> list[Part]:
-                keywords = {**usual, **forms.read(options, given), **fixed}
+                keywords = {**usual, **forms.read(options, given), **fixed(request)}
                 is_asked = not one_of or keywords.keys() & set(one_of)
                 if is_asked and all(name in keywords for name, default in defaults.items() if default is REQUIRED):
-                    return [*view(request, performed(request, operation, keywords))]
+                    downloads.shows(request, result := performed(request, operation, keywords))
+                    return [*view(request, result)]
                 if request.app.state.site.send(ListRuns(last=1)).runs:
                     return [Paragraph(f"Choose {wanted}."), Paragraph(_TIP, note=True)]
                 return first_steps(request)

@@ -13,9 +13,9 @@ from silcorr.reports.formatting import ABSENT, counted, percent, whole
 from silcorr.reports.views.corrections import correction_list, document
 from silcorr.reports.views.runs import run_list
 from silcorr.server.access import public_url
-from silcorr.server.pages import layout
+from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import in_fields
-from silcorr.server.pages.layout import PAGE_ROWS, PageNumber, Part
+from silcorr.server.pages.layout import PageNumber, Part
 from silcorr.server.pages.links import about, of_selection, url
 from silcorr.server.site import ThisSite
 
@@ -26,12 +26,15 @@ router = APIRouter()
 def _corrections(request: Request, site: ThisSite, page: PageNumber = 1) -> Response:
     listing = site.list_corrections()
     found = listing.corrections[::-1]
-    shown = found[(page - 1) * PAGE_ROWS : page * PAGE_ROWS]
+    skip, limit = layout.stretch(request, page)
+    shown = found[skip : skip + limit]
     parts: list[Part] = [
         Bullets(listing.warnings, warning=True),
-        *layout.paged(request, correction_list(CorrectionList(corrections=shown)), page, len(found) > page * PAGE_ROWS),
+        *layout.paged(request, correction_list(CorrectionList(corrections=shown)), page, len(found) > skip + limit),
     ]
-    if not found:
+    if found:
+        downloads.shows(request, listing)
+    else:
         parts = [
             Paragraph("No corrections yet. One learns a model's errors, and is validated on workloads it never saw:"),
             Code(f"silcorr --db {public_url(request)} fit PREDICTED MEASURED --name NAME"),
@@ -43,6 +46,7 @@ def _corrections(request: Request, site: ThisSite, page: PageNumber = 1) -> Resp
 def _correction(request: Request, site: ThisSite, name: str) -> Response:
     info = site.correction(name.strip())
     uses = site.send(ShowCorrectionUses(correction=info.label, matching=site.matching))
+    downloads.shows(request, info, uses)
     chosen = of_selection(info.selection) if info.selection else {}
     measured = info.wholes or info.measured.name
     about(request, predicted=info.predicted.name, measured=measured, metric=info.metric, **chosen)

@@ -1,6 +1,7 @@
 """Compare, as an explorer: a verdict and a scatter plot, ranked classes, and the table of pairs that they filter."""
 
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -17,10 +18,10 @@ from silcorr.reports.formatting import counted, percent, quantity
 from silcorr.reports.views import comparison, pairs, ranking, review, scores
 from silcorr.reports.views.provenance import differences, provenance
 from silcorr.seam.declaration import inputs
-from silcorr.server.pages import forms
+from silcorr.server.pages import downloads, forms
 from silcorr.server.pages.choosing import page_of, perform
 from silcorr.server.pages.forms import Field, Form
-from silcorr.server.pages.layout import PAGE_ROWS, Part, Section, action, paged
+from silcorr.server.pages.layout import PAGE_ROWS, Part, Section, action, paged, stretch
 from silcorr.server.pages.links import TABLE, about, asked, context, url
 
 router = APIRouter()
@@ -30,13 +31,29 @@ _OF_THE_TABLE = {each.name for each in fields(PairsOperation)} - {each.name for 
 _TWO_RUNS = "two runs to see how accurate the model is, and where it is worst"
 
 
-@page_of(router, "/compare", CompareOperation, "Compare", _TWO_RUNS, fixed={"by": None}, main=["by"], without=["worst"])
+def _rows(request: Request, rows: int) -> dict[str, Any]:
+    """The options for a page of so many rows, or for a download."""
+    return {"rows": stretch(request, 1, rows)[1]} | ({"page": 1} if downloads.wanted(request) else {})
+
+
+def _without_classes(request: Request) -> dict[str, Any]:
+    """The page ranks the classes by itself. Its JSON has them as the command's does."""
+    return {} if downloads.wanted(request) == "json" else {"by": None}
+
+
+@page_of(
+    router, "/compare", CompareOperation, "Compare", _TWO_RUNS, fixed=_without_classes, main=["by"], without=["worst"]
+)
 def _compare(request: Request, result: Comparison) -> list[Part]:
+    if downloads.wanted(request) == "json":  # which is the result alone
+        return []
     if result.models:
         return _ranking(request, result)
     name, metric = next(iter(result.metrics.items()))
     same: dict[str, Any] = {"predicted": result.predicted.name, "measured": result.measured.name, "metric": name}
-    found = perform(request, ClassesOperation, **same, page=1, rows=_CLASSES, drawn_with=metric.tolerance)
+    found = perform(
+        request, ClassesOperation, **same, **_rows(request, _CLASSES) | {"page": 1}, drawn_with=metric.tolerance
+    )
     parts: list[Part] = [
         *(scores.verdict(metric, name) or [comparison.verdict(result, name)]),
         Bullets(result.warnings, warning=True),
@@ -44,7 +61,7 @@ def _compare(request: Request, result: Comparison) -> list[Part]:
         *scores.section(metric, name),
         Section("classes", [Section("class", _classes(request, found, place)) for place in range(len(found.features))]),
         Heading("Workloads"),
-        _table(request, perform(request, PairsOperation, **same, rows=_ROWS)),
+        _table(request, perform(request, PairsOperation, **same, **_rows(request, _ROWS))),
     ]
     others = comparison.all_metrics(result)
     every = [Link("All metrics", url("compare", context(request), metric=None))] if asked(request).get("metric") else []
@@ -61,7 +78,9 @@ def _compare(request: Request, result: Comparison) -> list[Part]:
     ]
 
 
-@page_of(router, "/pairs", PairsOperation, "Workloads", _TWO_RUNS, fixed={"rows": _ROWS}, without=_OF_THE_TABLE)
+@page_of(
+    router, "/pairs", PairsOperation, "Workloads", _TWO_RUNS, fixed=partial(_rows, rows=_ROWS), without=_OF_THE_TABLE
+)
 def _pairs(request: Request, result: PairRows) -> list[Part]:
     return [Bullets(result.warnings, warning=True), _table(request, result)]
 
@@ -76,10 +95,19 @@ def _download(request: Request) -> Response:
     return Response(to_csv(found.figures.join(features)), media_type="text/csv", headers=headers)
 
 
-@page_of(router, "/classes", ClassesOperation, "Classes", _TWO_RUNS, main=["by"], without=["page"])
+@page_of(
+    router,
+    "/classes",
+    ClassesOperation,
+    "Classes",
+    _TWO_RUNS,
+    fixed=partial(_rows, rows=PAGE_ROWS),
+    main=["by"],
+    without=["page"],
+)
 def _all_classes(request: Request, result: Breakdown) -> list[Part]:
     page = _said(request).get("page", 1)
-    has_more = any(each.total > page * PAGE_ROWS for each in result.features)
+    has_more = any(each.total > sum(stretch(request, page)) for each in result.features)
     tables: list[Part] = [pairs.classes(each, result.metric) for each in result.features]
     advice = Paragraph("The error follows no feature. Choose one to break it down by.")
     return [
@@ -135,10 +163,13 @@ def _table(request: Request, found: PairRows) -> Section:
     filters = _filters(said, found.unit)
     hidden = [Field(n, n, v, kind="hidden") for n, own in given.items() if n not in ("search", "page") for v in own]
     search = Field("search", "Search the workloads", said.get("search", ""), "Search the names", kind="search")
-    first, last = (page - 1) * _ROWS, (page - 1) * _ROWS + len(table.rows)
+    first, _ = stretch(request, page, _ROWS)
+    last = first + len(table.rows)
+    is_cut = downloads.wanted(request) and last < found.matching
     tools: list[Part] = [
         Form([*hidden, search], "Search", inline=True),
         Paragraph(_summary(found, filters, said.get("status"))),
+        *([downloads.cut_short(request)] if is_cut else []),
         *([link("Show all", **dict.fromkeys(_OF_THE_TABLE - {"members"}))] if filters or "status" in said else []),
         *([link("Largest errors first", sort=None, ascending=None)] if order != ("size", False) and found.mape else []),
         Link("Download CSV", url("pairs.csv", given, page=None)),

@@ -1,7 +1,7 @@
 """The frame round every page."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated
@@ -13,6 +13,7 @@ from silcorr.correlate.data.errors import SilcorrError
 from silcorr.reports.document import Block, Document, Heading, Link, Table, Verdict
 from silcorr.reports.html import chart_library, templates
 from silcorr.server.jobs import Job, NotQueuedError
+from silcorr.server.pages import downloads
 from silcorr.server.pages.forms import Field, Form
 from silcorr.server.pages.links import asked, context, here, locator, url
 from silcorr.server.pages.waiting import Page, QueuedPage
@@ -82,10 +83,17 @@ def embedded(document: Document) -> list[Part]:
     return [Heading(document.title), *document.blocks]
 
 
+def stretch(request: Request, page: int, rows: int = PAGE_ROWS) -> tuple[int, int]:
+    """How many rows of a list to skip, and how many to show. A download has those of all pages."""
+    return (0, downloads.MOST_ROWS) if downloads.wanted(request) else ((page - 1) * rows, rows)
+
+
 def paged(
     request: Request, parts: Sequence[Part], page: int, has_more: bool, labels: tuple[str, str] = ("Newer", "Older")
 ) -> list[Part]:
-    """One page of a list, with links to the pages before and after it, where they exist."""
+    """A `stretch` of a list, with links to the pages before and after it, where they exist."""
+    if downloads.wanted(request):
+        return [downloads.cut_short(request), *parts] if has_more else [*parts]
     steps = ((labels[0], page - 1, page > 1), (labels[1], page + 1, has_more))
     onward = [Link(text, url(here(request), asked(request), page=to)) for text, to, exists in steps if exists]
     return [*(replace(part, paged=True) if onward and isinstance(part, Table) else part for part in parts), *onward]
@@ -122,7 +130,7 @@ def attempt(request: Request, title: str, respond: Callable[[], Response], form:
         return explain(error)
     except NotQueuedError as work:
         job = Job(str(work), request.app.state.site.access.name(request), respond)
-        return QueuedPage(request, job, render(request, title, []), explain)
+        return QueuedPage(request, job, _framed(request, title, []), explain)
 
 
 def refusal(request: Request, status: int, message: str) -> Response:
@@ -147,8 +155,25 @@ def _tab(request: Request, to: str) -> str:
     return url(to, context(request) | several)
 
 
-def render(request: Request, title: str, parts: Sequence[Part], form: Form | None = None, status: int = 200) -> Page:
-    """The parts in the frame."""
+def render(
+    request: Request, title: str, parts: Sequence[Part], form: Form | None = None, status: int = 200
+) -> Response:
+    """The parts in the frame, or as the file that the address asks for."""
+    if status == 200 and downloads.wanted(request):
+        return downloads.file(request, title, list(_blocks(parts)))
+    return _framed(request, title, parts, form, status)
+
+
+def _blocks(parts: Sequence[Part]) -> Iterator[Block]:
+    """The parts without the forms, and without the links that stand alone."""
+    for part in parts:
+        if isinstance(part, Section):
+            yield from _blocks(part.parts)
+        elif isinstance(part, Block):
+            yield part
+
+
+def _framed(request: Request, title: str, parts: Sequence[Part], form: Form | None = None, status: int = 200) -> Page:
     page = here(request)
     is_tabbed = status != 401 and page in (*_TABS, "classes")
     opening = (
@@ -169,6 +194,7 @@ def render(request: Request, title: str, parts: Sequence[Part], form: Form | Non
         .render(
             parts=parts,
             form=form,
+            downloads=downloads.offered(request, list(_blocks(parts))) if status == 200 else [],
             locate=locator(request),
             tabs=[(Link(text, _tab(request, to)), to == page) for to, text in _TABS.items() if is_tabbed],
             script=lambda name: _script(name)[1],
@@ -187,7 +213,7 @@ def _serve_script(request: Request) -> Response:
 @cache
 def _script(name: str) -> tuple[bytes, str]:
     """A script, and an address with its digest, so that browsers may keep it for good."""
-    ours = (_environment().get_template(each).render() for each in ("report.js", "site.js"))
+    ours = (_environment().get_template(each).render() for each in ("report.js", "downloads.js", "site.js"))
     script = (chart_library() if name == "charts.js" else "\n".join(ours)).encode()
     return script, url(name, v=hashlib.sha256(script).hexdigest()[:16])
 

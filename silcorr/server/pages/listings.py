@@ -17,7 +17,7 @@ from silcorr.reports.document import Bullets, Paragraph, Table
 from silcorr.reports.formatting import counted
 from silcorr.reports.views import bringup, ranking
 from silcorr.server.pages.choosing import page_of
-from silcorr.server.pages.layout import PAGE_ROWS, PageNumber, Part, paged
+from silcorr.server.pages.layout import PageNumber, Part, paged, stretch
 from silcorr.server.pages.links import about, asked
 
 router = APIRouter()
@@ -76,5 +76,6 @@ def _misses(request: Request, result: Bringup) -> list[Part]:
 
 
 def _page(request: Request, rows: Iterable[Item], page: int, table: Callable[[Sequence[Item]], Table]) -> list[Part]:
-    shown = list(islice(rows, (page - 1) * PAGE_ROWS, page * PAGE_ROWS + 1))
-    return paged(request, [table(shown[:PAGE_ROWS])], page, len(shown) > PAGE_ROWS, ("Previous", "Next"))
+    skip, limit = stretch(request, page)
+    shown = list(islice(rows, skip, skip + limit + 1))
+    return paged(request, [table(shown[:limit])], page, len(shown) > limit, ("Previous", "Next"))

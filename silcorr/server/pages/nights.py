@@ -16,9 +16,9 @@ from silcorr.reports import links
 from silcorr.reports.document import Block, Bullets, Heading, Link, Paragraph, Row, Sentence, Table
 from silcorr.reports.formatting import counted, moment, percent
 from silcorr.reports.views import baselines, gate, trend
-from silcorr.server.pages import layout
+from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import page_of
-from silcorr.server.pages.layout import PAGE_ROWS, PageNumber, Part, action
+from silcorr.server.pages.layout import PageNumber, Part, action
 from silcorr.server.pages.links import about, asked, context, of_pin, url
 from silcorr.server.site import ThisSite
 
@@ -35,6 +35,7 @@ _STATUSES = {
 @router.get("/baselines")
 def _baselines(request: Request, site: ThisSite) -> Response:
     listing = site.perform(ListBaselinesOperation())
+    downloads.shows(request, listing)
     parts = [Bullets(listing.warnings, warning=True), *baselines.baseline_list(listing)]
     trends = [Link("Their trends", "trend")] if listing.baselines else []
     return layout.render(request, "Baselines", [*parts, *trends, *action(request, "Pin a baseline", "pin")])
@@ -45,17 +46,17 @@ def _baseline(request: Request, site: ThisSite, name: str, page: PageNumber = 1)
     found = site.perform(ShowBaselineOperation(name.strip()))
     pin = found.baseline
     about(request, predicted=pin.predicted.name, measured=pin.measured.name, **of_pin(pin))
-    log = site.perform(ListNightsOperation(pin.name, last=page * PAGE_ROWS + 1))
-    nights = log.nights[::-1][(page - 1) * PAGE_ROWS :]
+    skip, limit = layout.stretch(request, page)
+    log = site.perform(ListNightsOperation(pin.name, last=skip + limit + 1))
+    downloads.shows(request, found, log)
+    nights = log.nights[::-1][skip:]
     parts: list[Part] = [
         *baselines.history(found),
         Bullets(list(dict.fromkeys(found.warnings + log.warnings)), warning=True),
         Link("Its trend", url("trend", baseline=pin.name)),
         *action(request, "Pin other runs", _pinning(pin, pin.predicted.name, pin.measured.name)),
         Heading("Nights"),
-        *layout.paged(
-            request, baselines.night_list(NightList(nights=nights[:PAGE_ROWS])), page, len(nights) > PAGE_ROWS
-        ),
+        *layout.paged(request, baselines.night_list(NightList(nights=nights[:limit])), page, len(nights) > limit),
     ]
     return layout.render(request, f"Baseline {pin.name}", parts)
 
@@ -67,6 +68,7 @@ def _gate(request: Request, site: ThisSite, night: int) -> Response:
         return RedirectResponse(url("baseline", name=found.night.baseline), 303)
     result, now = site.verdict(night), found.pin
     _about_gate(request, result)
+    downloads.shows(request, result)
     shown = gate.document(result)
     verdict, warnings, runs, *rest = shown.blocks
     when = Sentence(f"Night {night} of baseline ", links.to("baseline", now.name), f", {moment(result.at)} UTC.")
@@ -119,8 +121,11 @@ def _gate_workloads(
     page: PageNumber = 1,
 ) -> Response:
     _about_gate(request, site.verdict(night))
-    skip = (page - 1) * PAGE_ROWS
-    found = site.send(ListGateWorkloads(id=night, metric=metric, status=status, matching=site.matching, skip=skip))
+    skip, limit = layout.stretch(request, page)
+    found = site.send(
+        ListGateWorkloads(id=night, metric=metric, status=status, matching=site.matching, skip=skip, limit=limit)
+    )
+    downloads.shows(request, found)
     rows: list[Row] = [
         (links.workload(each.workload, key), *(percent(error, signed=True) for error in (each.before, each.after)))
         for key, each in zip(found.keys, found.changes, strict=True)
@@ -129,7 +134,7 @@ def _gate_workloads(
     gated = links.to("night", f"night {night}", night=night)
     parts: list[Part] = [
         Paragraph(Sentence("On ", gated, f", for {metric}: {counted(found.total, 'workload')} {_STATUSES[status]}.")),
-        *layout.paged(request, [table], page, found.total > skip + PAGE_ROWS, ("Previous", "Next")),
+        *layout.paged(request, [table], page, found.total > skip + limit, ("Previous", "Next")),
     ]
     return layout.render(request, f"{status.title()} workloads", parts)
 

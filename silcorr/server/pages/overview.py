@@ -12,9 +12,9 @@ from silcorr.operations.overview import OverviewOperation
 from silcorr.reports.document import Bullets, Cell, Link, Paragraph, Table
 from silcorr.reports.formatting import counted, percent
 from silcorr.reports.views import overview
-from silcorr.server.pages import layout
+from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import first_steps, in_fields
-from silcorr.server.pages.layout import PAGE_ROWS, PageNumber, Part, Section
+from silcorr.server.pages.layout import PageNumber, Part, Section
 from silcorr.server.pages.links import of_pin, url
 from silcorr.server.site import ThisSite
 
@@ -48,22 +48,24 @@ class Failure(Link):
     """A link to a failed gate, which stands out."""
 
     def __html__(self) -> str:
-        return f'<strong class="failure">{escape(self.text)}</strong>'
+        return f'<strong class="failure">{escape(str(self))}</strong>'
 
 
 @router.get("/")
 def _overview(request: Request, site: ThisSite, page: PageNumber = 1) -> Response:
-    designs = site.perform(OverviewOperation()).designs
-    if not designs:
+    found = site.perform(OverviewOperation())
+    if not (designs := found.designs):
         return layout.render(request, "Overview", first_steps(request))
-    shown = designs[(page - 1) * PAGE_ROWS : page * PAGE_ROWS]
+    downloads.shows(request, found)
+    skip, limit = layout.stretch(request, page)
+    shown = designs[skip : skip + limit]
     plain = overview.columns(Overview(designs=shown))
     rows = [
         _linked(row, dict(zip(plain, cells, strict=True))) for row, *cells in zip(shown, *plain.values(), strict=True)
     ]
     table = Table.of({name: [row[name] for row in rows] for name in _COLUMNS}, overview.FIGURES)
     parts: list[Part] = [
-        Section("board", layout.paged(request, [table], page, len(designs) > page * PAGE_ROWS, ("Worse", "Better"))),
+        Section("board", layout.paged(request, [table], page, len(designs) > skip + limit, ("Worse", "Better"))),
         Bullets(
             [f"{overview.name(row)}: {in_fields(note)}" for row in shown for note in overview.cautions(row)],
             warning=True,
@@ -71,6 +73,10 @@ def _overview(request: Request, site: ThisSite, page: PageNumber = 1) -> Respons
         Paragraph(_LEGEND, note=True),
     ]
     return layout.render(request, "Overview", parts)
+
+
+def _shown(cell: Cell | Link | str) -> Cell | str:
+    return cell.text if isinstance(cell, Link) else cell
 
 
 def _linked(row: DesignStanding, cells: dict[str, Cell | Link | str]) -> dict[str, Cell | Link | str]:
@@ -86,7 +92,7 @@ def _linked(row: DesignStanding, cells: dict[str, Cell | Link | str]) -> dict[st
         is_corrected = row.baseline and row.baseline.correction  # which only its gate and its trend show
         leads["MAPE"] = trend if is_corrected else url("compare", chosen, metric=row.metric)
         leads |= {"Metric": url("compare", chosen), "Pairs": url("pairs", chosen, metric=row.metric)}
-    linked = cells | {name: Link(str(cells[name]), to) for name, to in leads.items() if cells[name]}
+    linked = cells | {name: Link(_shown(cells[name]), to) for name, to in leads.items() if cells[name]}
     runs = row.predicted and Link(f"{row.predicted} against {row.measured}", url("compare", chosen))
     linked["Of"] = (
         Link(f"baseline {row.baseline.name}", url("baseline", name=row.baseline.name)) if row.baseline else runs or ""

@@ -17,10 +17,10 @@ from silcorr.reports.formatting import counted, moment, quantity, whole
 from silcorr.reports.views import trace
 from silcorr.reports.views.provenance import provenance
 from silcorr.reports.views.runs import run_list
-from silcorr.server.pages import layout, tuning
+from silcorr.server.pages import downloads, layout, tuning
 from silcorr.server.pages.choosing import first_steps, selector_field
 from silcorr.server.pages.forms import Field, Form
-from silcorr.server.pages.layout import PAGE_ROWS, PageNumber, Part
+from silcorr.server.pages.layout import PageNumber, Part
 from silcorr.server.pages.links import asked, url
 from silcorr.server.site import ThisSite
 
@@ -32,11 +32,15 @@ _OFFERED_METRICS = 200
 @router.get("/runs")
 def _runs(request: Request, site: ThisSite, selector: str = "", page: PageNumber = 1) -> Response:
     def build() -> list[Part]:
-        found = site.send(ListRuns(selector=selector.strip(), last=PAGE_ROWS + 1, skip=(page - 1) * PAGE_ROWS)).runs
+        skip, limit = layout.stretch(request, page)
+        found = site.send(ListRuns(selector=selector.strip(), last=limit + 1, skip=skip)).runs
         if not found and (selector or page > 1):
             return [Paragraph("No run matches. A selector takes the table's columns and tags."), Link("All", "runs")]
-        table = layout.paged(request, run_list(RunList(runs=found[::-1][:PAGE_ROWS])), page, len(found) > PAGE_ROWS)
-        return [*layout.action(request, "Upload a file", "upload"), *table] if found else first_steps(request)
+        if not found:
+            return first_steps(request)
+        downloads.shows(request, RunList(runs=found[-limit:]))
+        table = layout.paged(request, run_list(RunList(runs=found[::-1][:limit])), page, len(found) > limit)
+        return [*layout.action(request, "Upload a file", "upload"), *table]
 
     return layout.show(request, "Runs", build, Form([selector_field(selector)]))
 
@@ -58,11 +62,13 @@ def _run(
     def build() -> list[Part]:
         selection = Selection(runs=[name.strip()], where=where.strip() or None, matching=site.matching)
         chosen = {"first": metric.strip(), "sort": sort, "ascending": ascending, "status": status}
-        found = site.send(ShowRun.checked(selection=selection, skip=(page - 1) * PAGE_ROWS, limit=PAGE_ROWS, **chosen))
+        skip, limit = layout.stretch(request, page)
+        found = site.send(ShowRun.checked(selection=selection, skip=skip, limit=limit, **chosen))
+        downloads.shows(request, found)
         metrics.extend(list(found.info.metrics)[:_OFFERED_METRICS])
         side = {"predicted" if found.run.source == "model" else "measured": found.run.name}
         verb = "reinstate" if found.run.withdrawn else "withdraw"
-        has_more = found.selected > page * PAGE_ROWS
+        has_more = found.selected > skip + limit
         return [
             Bullets(found.warnings, warning=True),
             Paragraph(_origin(found.run)),
@@ -89,7 +95,8 @@ def _run(
 @router.get("/trace")
 def _trace(request: Request, site: ThisSite, run: str) -> Response:
     def build() -> list[Part]:
-        return layout.embedded(trace.document(site.send(ShowTrace(run=run.strip()))))
+        downloads.shows(request, found := site.send(ShowTrace(run=run.strip())))
+        return layout.embedded(trace.document(found))
 
     return layout.show(request, f"Traces of {run}", build)
 
@@ -101,7 +108,7 @@ def _origin(run: RunEntry) -> str:
 
 def _counts(run: RunEntry) -> Figures:
     def figure(count: int, status: str | None = None) -> Cell | Link:
-        return Link(whole(count).text, url("run", name=run.name, status=status)) if count else whole(count)
+        return Link(whole(count), url("run", name=run.name, status=status)) if count else whole(count)
 
     counts = [("Workloads", figure(run.workloads)), ("Results", whole(run.results))]
     return Figures([*counts, ("Failed", figure(run.failed, "failed")), ("Missing", figure(run.missing, "missing"))])

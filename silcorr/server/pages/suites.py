@@ -67,7 +67,7 @@ def _row(request: Request, suite: str, run: str, metrics: Mapping[str, MetricCom
         *(quantity(mean, own.unit) for mean in (score.predicted, score.measured)),
         percent(score.error, signed=True),
         percent(own.mape),
-        Link(whole(own.pairs).text, url("pairs", every_model, predicted=run)),
+        Link(whole(own.pairs), url("pairs", every_model, predicted=run)),
     )
 
 

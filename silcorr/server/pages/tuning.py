@@ -27,9 +27,9 @@ from silcorr.reports.views import calibration
 from silcorr.seam.client import Client
 from silcorr.seam.declaration import Option
 from silcorr.server.access import public_url
-from silcorr.server.pages import layout
+from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import page_of
-from silcorr.server.pages.layout import PAGE_ROWS, PageNumber, Part
+from silcorr.server.pages.layout import PageNumber, Part
 from silcorr.server.pages.links import url
 from silcorr.server.site import Site, ThisSite
 
@@ -49,9 +49,10 @@ def _tuning(
 ) -> Response:
     if number is not None:
         return _stored(request, site.send(ShowTuning.checked(id=number)))
-    found = site.send(ListTunings(run=run.strip())).tunings
-    table = [_tunings(found[(page - 1) * PAGE_ROWS : page * PAGE_ROWS])]
-    stored = layout.paged(request, table, page, len(found) > page * PAGE_ROWS) if found else [Paragraph(_NONE)]
+    downloads.shows(request, listing := site.send(ListTunings(run=run.strip())))
+    found, (skip, limit) = listing.tunings, layout.stretch(request, page)
+    table = [_tunings(found[skip : skip + limit])]
+    stored = layout.paged(request, table, page, len(found) > skip + limit) if found else [Paragraph(_NONE)]
     if run.strip():
         return layout.render(request, f"Tunings of {run}", [*stored, Link("All tunings", "tuning")])
     runs = [each for each in site.send(ListRuns(last=_SEARCHED)).runs if not (each.withdrawn or each.corrected)]
@@ -101,6 +102,7 @@ def _measured(entry: TuningEntry) -> Cell:
 
 def _stored(request: Request, found: StoredTuning) -> Response:
     entry, result = found.entry, found.calibration
+    downloads.shows(request, result)
     shown, stored = calibration.document(result), f" by {entry.author}, on {moment(entry.stored_at)} UTC."
     text, option = (
         (format_device(result.device), "--device") if result.device else (tomli_w.dumps(result.setting), "--parameters")
@@ -166,7 +168,7 @@ class _BuiltInCalibration(CalibrateOperation):
     _BuiltInCalibration,
     "Calibrate",
     "a model such as roofline or stage, a device, and a measured run",
-    fixed={"record": False},
+    fixed=lambda request: {"record": False},
     main=["device"],
     without=(*FOR_SIMULATORS, "workloads", "key", "record", "author"),
 )

@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 from silcorr.correlate.data.errors import SilcorrError
 from silcorr.seam.remote import JobProgress
 from silcorr.server.jobs import Job, JobQueue, QueueFullError
+from silcorr.server.pages import downloads
 from silcorr.server.pages.links import asked, here, url
 
 PATIENCE_SECONDS = 1.0
@@ -43,9 +44,10 @@ class QueuedPage(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_browser = "text/html" in self._request.headers.get("accept", "")  # a program needs the true status
+        shows_progress = is_browser and not downloads.wanted(self._request)
         try:
             async with self._jobs.running(self._job, self._request) as outcome:
-                await asyncio.wait([outcome], timeout=PATIENCE_SECONDS if is_browser else None)
+                await asyncio.wait([outcome], timeout=PATIENCE_SECONDS if shows_progress else None)
                 if not outcome.done():
                     return await self._stream(outcome, send)
                 page = await self._page(outcome)

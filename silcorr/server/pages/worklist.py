@@ -10,7 +10,7 @@ from silcorr.operations.worklist import ListGapsOperation, ShowGapOperation
 from silcorr.reports.document import Bullets, Code, Heading, Link
 from silcorr.reports.formatting import counted
 from silcorr.reports.views import worklist
-from silcorr.server.pages import layout
+from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import page_of
 from silcorr.server.pages.forms import Field, Form, guards
 from silcorr.server.pages.layout import Part, action
@@ -29,6 +29,7 @@ def _worklist(request: Request, result: Worklist) -> Sequence[Part]:
 @router.get("/gap")
 def _gap(request: Request, site: ThisSite, id: str, part: str = "") -> Response:
     gap = site.perform(ShowGapOperation(id.strip()))
+    downloads.shows(request, gap)
     scope = gap.scope.model_dump(include={"metric", "where", "rollup", "weight", "times", "on"})
     about(request, predicted=gap.predicted, measured=gap.measured, **scope)
     pairs = url("pairs", context(request), rule=gap.rule if gap.kind in ("regime", "item") else None)

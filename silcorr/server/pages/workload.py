@@ -17,10 +17,10 @@ from silcorr.reports.charts.history import timeline
 from silcorr.reports.document import Bullets, Cell, Charts, Link, Paragraph, Row, Table
 from silcorr.reports.formatting import counted, moment, percent, quantity, whole
 from silcorr.seam.declaration import inputs
-from silcorr.server.pages import forms
+from silcorr.server.pages import downloads, forms
 from silcorr.server.pages.choosing import selector_field
 from silcorr.server.pages.forms import Field, Form
-from silcorr.server.pages.layout import PAGE_ROWS, PageNumber, Part, paged, show
+from silcorr.server.pages.layout import PageNumber, Part, paged, show, stretch
 from silcorr.server.pages.links import SELECTION, asked, context, key_in, rule_for, url
 from silcorr.server.site import ThisSite
 
@@ -49,8 +49,10 @@ def _workload(
 
     def build() -> list[Part]:
         selection = site.selection(Selecting(**forms.read(_SELECTING, request.query_params)), *runs)
-        asking = {"key": key, "label": name, "selector": selector.strip(), "skip": (page - 1) * PAGE_ROWS}
+        skip, limit = stretch(request, page)
+        asking = {"key": key, "label": name, "selector": selector.strip(), "skip": skip, "limit": limit}
         found = site.send(ShowHistory.checked(**asking, member=member, selection=selection))
+        downloads.shows(request, found)
         metrics.extend(dict.fromkeys(reading.metric for reading in found.history.readings))
         group = _members(request, found.key, selection) if runs[1:] else []
         back = [Link("Back to the comparison", url("compare", context(request)))] if runs[1:] else []
