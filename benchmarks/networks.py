@@ -1,6 +1,6 @@
 """Whole networks from their operators, on NeuSight's measurements, with each family of networks held out in turn.
 
-Run as ``python -m benchmarks.networks``. The figures are in docs/figures/networks.md.
+Run as ``python -m benchmarks.networks``. The figures are in docs/figures/hardware.md.
 """
 
 import tempfile

@@ -19,7 +19,7 @@ from silcorr.cli.menu import MENU
 _INTRODUCTION = """\
 # Commands
 
-This page is generated from `--help`, which also gives an example of each command.
+This page is generated from `--help`, which also gives an example of each command and the bounds of each number.
 
 Every command but `serve` takes `--json`, and then prints one JSON object that has a `warnings` list. Progress and
 warnings go to stderr. The exit status is 0 for success, 1 for a failed gate, check or target, 2 for bad input or usage,
@@ -30,10 +30,12 @@ A `*` marks an option that can be repeated. These options stand before the comma
 _WIDTH = 118
 _LEAST_TO_SHARE = 3
 _SETS = {
-    "selection": ["--where", "--rollup", "--weight", "--weights", "--suite", "--on", "--clock", "--allow-mismatch"],
-    "model": ["--key", "--device", "--version", "--set", "--dtype", "--where"],
-    "simulator": ["--parameters", "--timeout", "--retry", "--workers", "--scheduler"],
+    "selection": "--where --rollup --weight --times --weights --suite --on --clock --allow-mismatch",
+    "model": "--key --device --version --set --dtype --where",
+    "simulator": "--parameters --timeout --retry --reuse --workers --scheduler",
 }
+_OBVIOUS = 3
+"""An argument whose meaning has no more words than this is explained by its name."""
 
 
 class Entry(NamedTuple):
@@ -60,7 +62,7 @@ def render_reference() -> str:
     jobs = {job: [each for verb in verbs.split() for each in _commands(context, verb)] for job, verbs in MENU.items()}
     shared = _shared(command for commands in jobs.values() for command in commands)
     parts = [_INTRODUCTION, _listing(_entries(context)), "## Shared arguments and options\n", _listing(shared.values())]
-    parts += ["".join(f"- The **{name} options** are `{' '.join(flags)}`.\n" for name, flags in _SETS.items())]
+    parts += ["".join(f"- The **{name} options** are `{flags}`.\n" for name, flags in _SETS.items())]
     for job, commands in jobs.items():
         parts += [f"## {job}\n", *(_section(command, shared) for command in commands)]
     return "\n".join(parts)
@@ -83,7 +85,8 @@ def _entries(context: Any) -> list[Entry]:
         record = parameter.get_help_record(context)
         if record and parameter.opts != ["--json"]:
             spelling = re.sub(r" <.*>$", "", record[0])
-            meaning = " ".join(re.sub(r"\[required\]|(?<=\[)required; |; required", "", record[1]).split())
+            meaning = re.sub(r"\[required\]|(?<=\[)required; |; required", "", record[1])
+            meaning = " ".join(re.sub(r"; \S*x[<>]\S*(?=\])|\[\S*x[<>]\S*\]", "", meaning).split())
             if " Repeatable." in meaning:
                 spelling, meaning = f"{spelling}*", meaning.replace(" Repeatable.", "")
             name = parameter.opts[0] if parameter.param_type_name == "option" else spelling
@@ -104,9 +107,10 @@ def _section(command: Command, shared: dict[str, Entry]) -> str:
     own = [entry for entry in command.entries if shared.get(entry.name) != entry._replace(required=False)]
     common = [entry.name for entry in command.entries if entry not in own and entry.name.startswith("--")]
     common = [name for name in common if not any(spelling.split()[0] == name for spelling in required)]
-    sets = [name for name, flags in _SETS.items() if set(flags) <= set(common)]
-    loose = [name for name in common if not any(name in _SETS[each] for each in sets)]
+    sets = [name for name, flags in _SETS.items() if set(flags.split()) <= set(common)]
+    loose = [name for name in common if not any(name in _SETS[each].split() for each in sets)]
     also = [f"the {name} options" for name in sets] + ([f"`{' '.join(loose)}`"] if loose else [])
+    own = [entry for entry in own if entry.name.startswith("--") or len(entry.meaning.split()) > _OBVIOUS]
 
     sentences = [f"`{' '.join([command.name, *arguments, *required])}`:", command.description]
     sentences += [f"Takes {', '.join(also)}."] if also else []

@@ -90,10 +90,13 @@ def test_examples_run(page, cli, write, request, tmp_path, monkeypatch):
             printed = "".join(run_line(line, cli) for line in lines)
 
 
+def targets(page):
+    return re.findall(r"\]\((?!https?:)([^)#]+)", FENCE.sub("", page.read_text(encoding="utf-8")))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", FENCE.sub("", page.read_text(encoding="utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [target for target in targets(page) if not (page.parent / target).exists()] == []
 
 
 def anchors(page):
@@ -107,10 +110,14 @@ def test_links_lead_to_headings(page):
     assert [link for link in links if link[1] not in anchors(page.parent / (link[0] or page.name))] == []
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    names = [page.relative_to(ROOT).as_posix() for page in PAGES if page.name != "README.md"]
-    assert [name for name in names if f"]({name}" not in readme] == []
+def linked(pages):
+    return {(page.parent / target).resolve() for page in pages for target in targets(page)} & set(PAGES)
+
+
+def test_every_page_is_listed_and_every_page_of_figures_is_cited():
+    listed = linked([ROOT / "README.md", ROOT / "docs/questions.md"])
+    cited = {page for page in linked(listed) if page.parent.name == "figures"}
+    assert set(PAGES) - listed - cited == {ROOT / "README.md"}
 
 
 def test_the_command_reference_is_current():
