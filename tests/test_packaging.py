@@ -50,7 +50,10 @@ def test_the_api_works_beside_a_users_own_modules(unpacked, write):
     ("code", "heavy"),
     [
         ("from silcorr.cli import build_app; build_app()", {"pandas", "numpy", "pydantic", "duckdb"}),
-        ("import silcorr.operations.compare", {"rich", "regex", "silcorr.ingest.pipeline"}),
+        (
+            "import silcorr.operations.compare",
+            {"rich", "regex", "silcorr.ingest.pipeline", "silcorr.correlate.analysis.corrections.fitting"},
+        ),
         (
             "from silcorr import Workspace",
             {"great_expectations", "statsmodels", "xgboost", "scipy", "altair", "fastapi"},

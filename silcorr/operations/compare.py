@@ -7,13 +7,12 @@ from typing import Annotated
 import pandas as pd
 
 from silcorr.baselines.subsets.estimating import compare_subset
-from silcorr.correlate.analysis.comparison import CompareOptions, Comparison
+from silcorr.correlate.analysis.comparison import CompareOptions, Comparison, Unseen
 from silcorr.correlate.analysis.ranking import rank
 from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.matching.rivals import rivals
 from silcorr.correlate.matching.selection import Selected, Selection
-from silcorr.correlate.store.corrected import own_correction
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.loading import load_runs
 from silcorr.operations._options import RUN_HELP, Group, MeasuredRun, Metrics, Seed, SubsetName, ToleranceText
@@ -88,8 +87,8 @@ class Compare(SelectingRequest[Comparison]):
 
     def execute(self, database: Database) -> Comparison:
         selected, comparison = ranked(database, self.selection, self.options, self.subset)
-        section = own_correction(database, selected, self.options.tolerance)
-        return comparison.model_copy(update={"unseen": section.unseen}).warned(section.warnings)
+        unseen, warnings = _unseen(database, selected, self.options)
+        return comparison.model_copy(update={"unseen": unseen}).warned(warnings)
 
 
 def ranked(
@@ -102,5 +101,15 @@ def ranked(
     best, comparison = rank(each, options)
     for selected in each if each[1:] else ():
         if selected.runs[0].name != best.runs[0].name:
-            comparison = comparison.warned(own_correction(database, selected, options.tolerance).warnings)
+            comparison = comparison.warned(_unseen(database, selected, options)[1])
     return best, comparison
+
+
+def _unseen(database: Database, selected: Selected, options: CompareOptions) -> tuple[Unseen | None, list[str]]:
+    """For a corrected run: its accuracy where the correction was not trained, and warnings."""
+    if not selected.runs[0].info.correction:
+        return None, []
+    from silcorr.correlate.store.corrected import own_correction  # which loads every method of correction
+
+    section = own_correction(database, selected, options.tolerance)
+    return section.unseen, section.warnings
