@@ -7,7 +7,7 @@ import numpy as np
 from silcorr.correlate.analysis.corrections.correction import CorrectionInfo
 from silcorr.correlate.analysis.corrections.scoring import interval_factors
 from silcorr.correlate.analysis.corrections.total_intervals import own_roll_up, takes_whole_totals, with_intervals
-from silcorr.correlate.analysis.targets import ErrorBars, Target, TargetOutcome, check_target
+from silcorr.correlate.analysis.targets import ErrorBars, Target, TargetOutcome, check_target, shares_of_total
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.errors import InputError
@@ -15,7 +15,7 @@ from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.repeats import reduce_metric
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.matching.conversions import conversion, own_name
-from silcorr.correlate.matching.kinds import AMOUNT, PER_TIME, kind_of
+from silcorr.correlate.matching.kinds import kind_of
 from silcorr.correlate.matching.members import CALLS, parse_weights
 from silcorr.correlate.matching.selection import Selected, Selection
 
@@ -71,22 +71,18 @@ def _outcome(target: Target, run: Run, selected: Selected, has_total_bars: bool,
 
 
 def _shares_of_total(target: Target, run: Run, metric: str, selected: Selected, warnings: list[str]) -> Floats:
-    """In a total, each workload counts by its calls, and a rate by its share of the time."""
     calls = np.ones(len(run.cells))
     if not selected.rolled and (name := text_columns.find_name(CALLS, [*run.cells, *run.info.metrics])):
         calls = parse_weights(run.workloads[name]) if name in run.cells else reduce_metric(run, name).values
         warnings.append(f"In a total, each workload counts its {name} over.")
     kind = kind_of(metric, run.info.metrics[metric], selected.kinds)
-    if kind in (AMOUNT, None):
-        return calls
-    duration = next((name for name in ("time", "cycles") if name in run.info.metrics), None)
-    if kind != PER_TIME or not duration or target.where:
+    durations = next((reduce_metric(run, name).values for name in ("time", "cycles") if name in run.info.metrics), None)
+    if (shares := shares_of_total(target, kind, calls, durations)) is None:
         raise InputError(
             f"{metric} is a rate, which does not add up. Write the target without 'total', and take the workloads "
             f"together with {flag('--rollup', 'FEATURE')}."
         )
-    times = calls * reduce_metric(run, duration).values
-    return np.asarray(times / np.nansum(times))
+    return shares
 
 
 def _error_bars(run: Run, metric: str) -> ErrorBars | None:

@@ -15,6 +15,7 @@ from silcorr.correlate.data.repeats import reduce_metric
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.data.text_columns import require_name
 from silcorr.correlate.data.units import parse_quantity
+from silcorr.correlate.matching.kinds import AMOUNT, PER_TIME
 
 _SYNTAX = re.compile(r"\s*(total\s+)?([^<>]+?)\s*([<>]=?)\s*(.+?)(?:\s+where\s+(.+))?\s*", re.IGNORECASE | re.DOTALL)
 RELATIONS = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
@@ -124,6 +125,15 @@ def check_target(
         unit=unit,
         examples=run.labels(rows[worst]),
     )
+
+
+def shares_of_total(target: Target, kind: str | None, calls: Floats, durations: Floats | None) -> Floats | None:
+    """In a total, each workload counts by its calls, and a rate by its share of the time. None if there is no total."""
+    if kind in (AMOUNT, None):
+        return calls
+    if kind != PER_TIME or durations is None or target.where:
+        return None
+    return np.asarray(calls * durations / np.nansum(calls * durations))
 
 
 def _chosen(run: Run, where: str | None) -> np.ndarray:

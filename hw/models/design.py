@@ -2,28 +2,28 @@
 
 import itertools
 import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
 
 from silcorr.correlate.analysis.comparison import largest
-from silcorr.correlate.analysis.targets import TargetOutcome, check_target
+from silcorr.correlate.analysis.targets import Target, TargetOutcome, check_target, shares_of_total
 from silcorr.correlate.analysis.tuning.space import Dimension, Level, as_text
 from silcorr.correlate.data.arrays import Floats
-from silcorr.correlate.data.errors import InputError, listed
+from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.identity import Difference, differences
 from silcorr.correlate.data.messages import flag
+from silcorr.correlate.data.metrics import Metric
 from silcorr.correlate.data.progress import track
 from silcorr.correlate.data.records import Record, Result
 from silcorr.correlate.data.run import RunMeta
 from silcorr.correlate.data.text_columns import require_name
+from silcorr.correlate.matching.kinds import PER_TIME, kind_of
 from silcorr.hw.models.predictor import Predictor
 from silcorr.hw.models.protocol import DURATIONS, Prediction
-from silcorr.hw.models.setup import metric_units
+from silcorr.hw.models.setup import metric_units, scaled_along
 from silcorr.hw.models.totals import RATES, Totalling, Totals
-from silcorr.hw.models.workloads import ModelWorkloads
 
 MAX_POINTS = 10_000
 _NEGLIGIBLE = 0.005
@@ -129,7 +129,7 @@ class Sensitivity(Result):
 def check_targets(model: Predictor, targets: Sequence[str]) -> TargetReport:
     """Hold the predictions to targets. A workload without a prediction misses them: it may be the slow one."""
     totals = Totalling(model).base
-    outcomes = [outcome(target, model.workloads, model.first) for target in targets]
+    outcomes = [_outcome(target, model, model.first) for target in targets]
     verdict: Literal["pass", "fail"] = "pass" if all(each.met for each in outcomes) else "fail"
     report = TargetReport(device=model.label, verdict=verdict, targets=outcomes, totals=totals)
     return report.warned(list(model.first.warnings))
@@ -150,11 +150,11 @@ def sweep(
     settings = [model.setting(kept | dict(zip(varied, own, strict=True))) for own in itertools.product(*vary.values())]
     totalling, points, warnings = _totalling(model, metric), [], list(model.first.warnings)
     failed: list[dict[str, str]] = []
-    if scaled := [n for n, old in model.start.items() if n not in varied and any(own[n] != old for own in settings)]:
-        warnings.append(f"Scaled in proportion to what was set: {listed(scaled, 12)}. Set one to hold it.")
+    scaled = [n for n, old in model.start.items() if n not in varied and any(own[n] != old for own in settings)]
+    warnings += scaled_along(scaled)
 
     def meets(prediction: Prediction) -> bool | None:
-        met = [outcome(target, model.workloads, prediction).met for target in targets]
+        met = [_outcome(target, model, prediction).met for target in targets]
         return all(met) if met else None
 
     meets(model.first)  # so that a mistyped target costs no sweep
@@ -264,32 +264,27 @@ def _effect(axis: Dimension, changes: Mapping[Level, float | None]) -> Parameter
     )
 
 
-def outcome(target: str, workloads: ModelWorkloads, prediction: Prediction) -> TargetOutcome:
-    """Check a target. In a total, each workload counts by its calls, and a rate by its share of the time.
-
-    A workload that takes no time has no result.
-    """
-    is_timed, units = next(iter(prediction.metrics)) in DURATIONS, metric_units(prediction)
-    has_result = np.where(is_timed & (prediction.duration <= 0), np.nan, 1)
-    metrics = {name: values * has_result for name, values in prediction.metrics.items()}
-    if "energy" not in metrics and re.match(r"\s*(total\s+)?energy\b", target, re.IGNORECASE):
+def _outcome(text: str, model: Predictor, prediction: Prediction) -> TargetOutcome:
+    """Check a target. A workload that takes no time has no result."""
+    target, units = Target.parse(text), metric_units(prediction)
+    if target.metric.casefold() == "energy" and "energy" not in units:
         raise InputError(
             "A target on energy needs a device that states energy_per_flop, energy_per_byte and static_power, or a "
             "simulator that gives it."
         )
-    if re.match(r"\s*total\s", target, re.IGNORECASE):
-        is_rate = re.match(rf"\s*total\s+({'|'.join(RATES)})\b", target, re.IGNORECASE)
-        if is_rate and (not is_timed or re.search(r"\swhere\s", target, re.IGNORECASE)):
+    # The workloads' run may hold measurements, which must not stand in for a metric that the model lacks.
+    known = {name: name for name in units} | ({"latency": "time"} if "time" in units else {})
+    metric = known[require_name("metric", target.metric, known)]
+    durations = prediction.duration if next(iter(units)) in DURATIONS else None
+    values = prediction.metrics[metric] * (1 if durations is None else np.where(durations <= 0, np.nan, 1))
+    if target.is_total:
+        kind = PER_TIME if metric in RATES else kind_of(metric, Metric(unit=units[metric]), model.kinds)
+        if (shares := shares_of_total(target, kind, model.workloads.calls(), durations)) is None:
             raise InputError(
                 f"A rate's total is over the time of all the workloads. Choose them with {flag('--where')}, not in "
                 "the target, and let the model give time or cycles."
+                if kind == PER_TIME
+                else f"{metric} is a rate, which does not add up. Write the target without 'total'."
             )
-        calls = workloads.calls()
-        shares = calls * prediction.duration / np.nansum(calls * prediction.duration)
-        metrics = {name: values * (shares if name in RATES else calls) for name, values in metrics.items()}
-    values = {name: (metrics[name], units[name]) for name in metrics}
-    if "time" in values:
-        values["latency"] = values["time"]
-    # The workloads' run may hold measurements, which must not stand in for a metric that the model lacks.
-    run = workloads.run.model_copy(update={"info": workloads.run.info.model_copy(update={"metrics": {}})})
-    return check_target(run, target, values)
+        values = values * shares
+    return check_target(model.workloads.run, text, {target.metric: (values, units[metric])})

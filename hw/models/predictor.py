@@ -21,6 +21,8 @@ class Predictor(Protocol):
     start: Setting
     is_cheap: bool
     """Whether thousands of settings may be tried."""
+    kinds: Mapping[str, str] = {}
+    """The kinds that silcorr.toml declares for its metrics."""
 
     @property
     def first(self) -> Prediction:

@@ -56,10 +56,7 @@ class Setup(Record):
     def overridden(self, settings: Mapping[str, str | float]) -> tuple["Setup", list[str]]:
         """This setup with values set as by `--set`, and a warning if others had to follow."""
         device, scaled = override(self.device, self.parameters, settings)
-        warnings = (
-            [f"Scaled in proportion to what was set: {listed(scaled, 12)}. Set one to hold it."] if scaled else []
-        )
-        return self.on(device), warnings
+        return self.on(device), scaled_along(scaled)
 
     def predict(self, workloads: pd.DataFrame) -> Prediction:
         """Run the model."""
@@ -71,6 +68,11 @@ class Setup(Record):
                 f"The model {model.name!r} must give time or cycles first, with a value for each workload."
             )
         return prediction
+
+
+def scaled_along(names: Sequence[str]) -> list[str]:
+    """A warning if some parameters had to follow those that were set."""
+    return [f"Scaled in proportion to what was set: {listed(names, 12)}. Set one to hold it."] if names else []
 
 
 def metric_units(prediction: Prediction) -> dict[str, str]:

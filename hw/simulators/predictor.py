@@ -28,6 +28,7 @@ class SimulatorPredictor(Predictor):
         self.name = self.label = runner.plan.name
         self.version, self.start, self.workloads = stated.version or "", start, ModelWorkloads.of(runner.plan.workloads)
         self.runner, self._stated, self._declaration = runner, stated, runner.plan.declaration
+        self.kinds = declared_kinds(runner.running.definitions)
 
     @cached_property
     def results(self) -> SimulatedResults:
@@ -49,7 +50,7 @@ class SimulatorPredictor(Predictor):
         return self.results.run(self._stated)
 
     def adds_up(self, metric: str) -> bool:
-        kind = kind_of(metric, self._metrics[metric], declared_kinds(self.runner.running.definitions))
+        kind = kind_of(metric, self._metrics[metric], self.kinds)
         return kind == AMOUNT or (metric in RATES and next(iter(self._metrics)) in DURATIONS)
 
     def dimensions(self) -> list[Dimension]:
@@ -66,9 +67,7 @@ class SimulatorPredictor(Predictor):
 
     def predict(self, settings: Sequence[Setting], rows: Indices | None = None) -> Iterator[Prediction]:
         wanted = None if rows is None else rows.tolist()
-        if (
-            wanted and self.runner.plan.in_batches
-        ):  # the others come too, so that a setting never needs a second process
+        if wanted and self.runner.plan.in_batches:  # the others come too, so that no setting needs a second process
             wanted = sorted({*wanted, *(self.results.attempts.keys() - self.results.problems.keys())})
         for found in self.runner.simulate(settings, wanted):
             yield self._prediction(found, slice(None) if rows is None else rows)

@@ -232,6 +232,18 @@ def test_targets_and_two_designs(cli, core, calls, write):
     assert len(calls()) == 5
 
 
+def test_a_total_of_a_rate_is_the_same_on_a_simulator_as_on_its_run(cli, declare, write):
+    write("w.csv", "name,took\na,1\nb,3\n")
+    pattern = r"took (?P<cycles>\d+) at (?P<rate>\d+)"
+    metrics = ["cycles=cycles", "traffic:B/s=rate", "l2_mpki=rate"]
+    declare("echo took $1 at ${1}0", ["{took}"], ingest={"pattern": pattern, "metric": metrics})
+    cli("predict sim w.csv --run p")
+    for asked in ("sim w.csv --reuse", "p"):
+        found = cli(f"targets {asked} --target 'total traffic >= 30B/s' --json", status=1).json
+        assert found["targets"][0]["value"] == 25
+        assert "does not add up" in cli(f"targets {asked} --target 'total l2_mpki >= 40'", status=2).err
+
+
 @pytest.mark.parametrize("lost", ["exit 1", "echo took 0"])
 def test_a_failed_or_zero_result_meets_no_target_and_is_no_speed_up(cli, declare, write, lost):
     write("w.csv", "name\na\nb\n")
