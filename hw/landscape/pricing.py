@@ -6,12 +6,12 @@ import numpy as np
 
 from silcorr.correlate.data.arrays import Floats
 from silcorr.hw.landscape.overheads import Overheads
-from silcorr.hw.landscape.program import WHOLE, RouteChoices
+from silcorr.hw.landscape.program import WHOLE, RouteChoices, sizes_at
 
 
 def price_padding(sizes: Sequence[Floats], times: Floats, choices: RouteChoices, overheads: Overheads) -> Floats:
     """The time of each cell if it is padded but never split. NaN where its target has no time."""
-    own, target = (_mesh(sizes, cells) for cells in (np.arange(times.size), choices.target))
+    own, target = (sizes_at(sizes, cells) for cells in (np.arange(times.size), choices.target))
     seconds = times.take(choices.target)
     padded_sets = sum((to > size) << axis for axis, (size, to) in enumerate(zip(own, target, strict=True)))
     for padded_set in range(1, 1 << len(sizes)):
@@ -27,7 +27,7 @@ def price_plan(sizes: Sequence[Floats], times: Floats, choices: RouteChoices, ov
     heads, rests, extra = np.zeros(times.size, dtype=int), np.zeros(times.size, dtype=int), np.zeros(times.size)
     for axis, own in enumerate(sizes):
         cells = np.flatnonzero(choices.axis == axis)
-        mesh, position = _mesh(sizes, cells), np.unravel_index(cells, times.shape)[axis]
+        mesh, position = sizes_at(sizes, cells), np.unravel_index(cells, times.shape)[axis]
         rest = mesh[axis] - own[choices.cut[cells]]
         rounded = np.searchsorted(own, rest)
         stride = int(np.prod(times.shape[axis + 1 :]))
@@ -39,8 +39,3 @@ def price_plan(sizes: Sequence[Floats], times: Floats, choices: RouteChoices, ov
     for cells in np.split(split[np.argsort(distance)], np.cumsum(np.bincount(distance))):
         seconds[cells] = seconds[heads[cells]] + seconds[rests[cells]] + extra[cells]
     return seconds.reshape(times.shape)
-
-
-def _mesh(sizes: Sequence[Floats], cells: np.ndarray) -> list[Floats]:
-    positions = np.unravel_index(cells, [len(own) for own in sizes])
-    return [own[position] for own, position in zip(sizes, positions, strict=True)]

@@ -100,6 +100,12 @@ def solve(sizes: Sequence[Floats], times: Floats, overheads: Overheads) -> Route
     return RouteChoices(padded & mask, axes, cuts)
 
 
+def sizes_at(sizes: Sequence[Floats], cells: Indices) -> list[Floats]:
+    """For each axis, the sizes of some cells."""
+    positions = np.unravel_index(cells, [len(own) for own in sizes])
+    return [own[position] for own, position in zip(sizes, positions, strict=True)]
+
+
 def _pad(sizes: Sequence[Floats], times: Floats, overheads: Overheads, clock: _Clock) -> Ticks:
     """The best unsplit time of each cell, with the cell to run in its low bits."""
     cells = np.arange(times.size).reshape(times.shape)
@@ -147,7 +153,7 @@ def _costs(
     overheads: Overheads, clock: _Clock, sizes: Sequence[Floats], axis: int, lines: Indices, position: int
 ) -> Ticks:
     """The price of each cut (a row) of one size, on each of some lines (a column), given by a cell of theirs."""
-    mesh = [own[index] for own, index in zip(sizes, np.unravel_index(lines, [len(s) for s in sizes]), strict=True)]
+    mesh = sizes_at(sizes, lines)
     rest = (sizes[axis][position] - sizes[axis][:position])[:, None]
     padded = sizes[axis][np.searchsorted(sizes[axis], rest)]
     return clock.ticks(overheads.join(axis, mesh) + overheads.round_up(axis, mesh, rest, padded))

@@ -66,7 +66,7 @@ class KernelModel(Model):
             for name, busy in timing.stages.items():
                 stages[name][kernels.rows] = busy
             for name, values in {**_metrics(kernels, machine, timing.time), **timing.descriptors}.items():
-                columns[name][kernels.rows] = np.where(failed, np.nan, values) if failed.any() else values
+                columns[name][kernels.rows] = np.where(failed, np.nan, values)
             codes["bottleneck"][kernels.rows] = np.where(failed, -1, _busiest(timing, stage_names))
             codes["validity"][kernels.rows] = np.where(failed, -1, _validity(kernels, machine, timing))
         warnings += [
@@ -111,11 +111,9 @@ def _metrics(kernels: Kernels, machine: DeviceReader, time: Floats) -> dict[str,
 
 
 def _busiest(timing: Timing, names: list[str]) -> np.ndarray:
-    busiest, longest = np.zeros(len(timing.time), dtype=np.int8), np.zeros(len(timing.time))
-    for name, busy in timing.stages.items():
-        busiest += (busy > longest) * (np.int8(names.index(name)) - busiest)
-        np.maximum(longest, busy, out=longest)
-    return busiest
+    """The position among the names of each workload's busiest stage."""
+    positions = np.array([names.index(name) for name in timing.stages])
+    return np.asarray(positions[np.argmax(np.broadcast_arrays(*timing.stages.values()), axis=0)])
 
 
 def _validity(kernels: Kernels, machine: DeviceReader, timing: Timing) -> np.ndarray:

@@ -45,7 +45,7 @@ class Kernels:
 
     kind: Kind
     dtype: Dtype
-    rows: Indices | slice
+    rows: Indices
     """Where they are among all the workloads."""
     columns: Mapping[str, Floats]
 
@@ -140,8 +140,7 @@ def _chunks(classes: Indices, columns: Mapping[str, Floats]) -> Iterator[Kernels
         kind, dtype = Kind(each // len(DTYPES)), DTYPES[each % len(DTYPES)]
         members = np.flatnonzero(classes == each)
         for start in range(0, len(members), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            rows = part if len(members) == len(classes) else members[part]
+            rows = members[start : start + _CHUNK]
             yield Kernels(kind, dtype, rows, _with_counts(kind, dtype, {name: c[rows] for name, c in columns.items()}))
 
 

@@ -42,11 +42,8 @@ def fastest(gemms: Kernels, candidates: Sequence[Tile], schedule: Scheduler) -> 
         tiles = np.ceil(long / (tile.long * tile.cores)) * np.ceil(short / tile.short) * tile.cores
         return schedule(tile, tiles * gemms["batch_count"], np.ceil(row_bytes / tile.step_bytes))
 
-    winner, least = np.zeros(len(gemms), dtype=np.intp), np.full(len(gemms), np.inf)
-    for position, candidate in enumerate(candidates):
-        time = attempt(candidate).time
-        winner += (time < least) * (position - winner)
-        np.fmin(least, time, out=least)
+    times = np.array([attempt(candidate).time for candidate in candidates])
+    winner = np.where(np.isnan(times), np.inf, times).argmin(axis=0)
     best = Tile(*np.array(candidates, dtype=float).T.take(winner, axis=1))
     if "tile_m" in gemms:
         m, n, k = (gemms[f"tile_{axis}"] for axis in "mnk")

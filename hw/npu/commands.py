@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from silcorr.correlate.data.arrays import Mask
 from silcorr.correlate.data.errors import InputError, quoted
 from silcorr.hw.npu.spec import BURST_WORDS, DRAM_ROW_WORDS, LANES, MULTIPLIERS, SLOT_WORDS, TILES, UNIT_OF_OP, Op
 
 Counts: TypeAlias = npt.NDArray[np.int64]
-Flags: TypeAlias = npt.NDArray[np.bool_]
 
 MAX_COMMANDS = 32
 MAX_WINDOW = 8
@@ -95,7 +95,7 @@ class Commands:
         return np.array(UNIT_OF_OP)[self.op]
 
     @cached_property
-    def on_mac(self) -> Flags:
+    def on_mac(self) -> Mask:
         """Which commands run on the MAC array."""
         return self.op <= Op.CONV
 
@@ -153,7 +153,7 @@ def parse(programs: Sequence[str] | pd.Series) -> Commands:
     lengths = np.asarray(pc.list_value_length(split), dtype=np.int64)
     texts = pc.list_flatten(split)
 
-    def refuse(wrong: Flags, remedy: str) -> None:
+    def refuse(wrong: Mask, remedy: str) -> None:
         if wrong.any():
             first = int(wrong.argmax())
             row = int(np.searchsorted(np.cumsum(lengths), first, side="right"))

@@ -1,6 +1,5 @@
 """Reads what a simulator wrote, and gives each result to its workload."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +21,7 @@ from silcorr.correlate.matching.definitions import MetricDefinition, with_defini
 from silcorr.hw.models.runs import FailedWorkload
 from silcorr.hw.simulators.cache import Attempt
 from silcorr.hw.simulators.failures import ends_in_a_number, stated_failure
+from silcorr.hw.simulators.inputs import WatchedFile
 from silcorr.hw.simulators.plan import SimulationPlan
 
 Reader = Callable[[Sequence[Path]], tuple[list[Batch], list[str]]]
@@ -129,7 +129,8 @@ class SimulatedResults:
         places, logs = pd.factorize(np.array([self.attempts[row].log for row in rows]))
         frame = pd.DataFrame({"row": 0, "workload": rows, "file": places, "value": np.nan, "status": "failed"})
         results = frame.merge(pd.Series(list(self.metrics), name="metric"), "cross").astype({"status": STATUS})
-        return [Batch(pd.DataFrame(), results, self.metrics, files=[_log_file(log) for log in logs])]
+        files = [InputFile(name=str(log), sha256=WatchedFile.read(log).sha256) for log in logs]
+        return [Batch(pd.DataFrame(), results, self.metrics, files=files)]
 
 
 def read_pass(
@@ -250,8 +251,3 @@ def _usable(results: pd.DataFrame) -> np.ndarray:
 
 def _saying(attempt: Attempt) -> str:
     return f", saying: {words}" if (words := attempt.last_words()) else ""
-
-
-def _log_file(log: Path) -> InputFile:
-    with log.open("rb") as file:
-        return InputFile(name=str(log), sha256=hashlib.file_digest(file, "sha256").hexdigest())
