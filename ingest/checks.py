@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Indices, first_rows
 from silcorr.correlate.data.errors import InputError, listed, quoted
+from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.records import Record
 from silcorr.correlate.data.repeats import reduce_metric
 from silcorr.correlate.data.run import LARGEST_VALUE, USABLE, Run
@@ -127,12 +128,13 @@ def _first_results(run: Run) -> Indices:
 
 def _key_checks(run: Run) -> list[RunCheck]:
     first = _first_results(run)
+    remedy = f"Fill it in, skip such rows with {flag('--where')}, or choose other keys with {flag('--key')}"
     return [
         RunCheck(
             name,
             Expectation(NOT_NULL, run.cells[name], {}),
             first,
-            f"the key {name!r} is empty. Fill it in, skip such rows with --where, or choose other keys with --key",
+            f"the key {name!r} is empty. {remedy}",
             "refuse",
         )
         for name in run.info.key

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.messages import Said
 from silcorr.correlate.data.records import Record, Result
 from silcorr.correlate.data.run import Run
 from silcorr.ingest.checks import (
@@ -35,7 +36,7 @@ class CheckEntry(Record):
     passed: bool
     offending: int | None
     """How many of them are outside it. None for a broken check of the column as a whole."""
-    message: str | None
+    message: Said | None
 
 
 class Checkup(Result):

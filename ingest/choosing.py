@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator
 
-from silcorr.correlate.data.errors import InputError, listed
+from silcorr.correlate.data.errors import listed
 from silcorr.correlate.data.messages import flag
 from silcorr.ingest.formats import Observation, ToolFile
 
@@ -65,7 +65,7 @@ def _account(part: str, choice: str, values: Collection[str], file: ToolFile) ->
     """Refuse a choice that the file lacks, and say so where a default has left something out."""
     if choice not in (*_KEEP_ALL, "first", "last", *values):
         known = f"first, last, all, pooled or one that it has: {listed(list(values), 20)}"
-        raise InputError.at(file.path, None, f"there is no {part} {choice!r}. Give {flag('--select')} {part}={known}.")
+        raise file.error(None, f"there is no {part} {choice!r}. Give {flag('--select')} {part}={known}.")
     if len(values) > 1 and choice not in _KEEP_ALL and part not in file.options.select:
         file.warn(
             f"the {choice} {part} of several was read. Choose with {flag('--select', f'{part}=N')}, or {part}=all."

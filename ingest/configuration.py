@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from silcorr.correlate.data.decoding import Warn, decode_file
+from silcorr.correlate.data.decoding import Warn
 from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.messages import flag
-from silcorr.ingest.files import read_bytes, suffix
+from silcorr.ingest.files import read_document, suffix
 
 MAX_SETTINGS = 200_000
 
 
 def read_configuration(path: Path, warn: Warn | None = None) -> dict[str, str]:
     """The settings by dotted name. Files other than JSON, TOML and YAML are read as ``name = value`` lines."""
-    text = decode_file(read_bytes(path), path, warn)
+    text = read_document(path, warn)
     parser = _PARSERS.get(suffix(path))
     try:
         settings = dict(islice(_flatten(parser(text), "") if parser else _lines(text), MAX_SETTINGS + 1))

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from silcorr.correlate.data.decoding import Warn, decode_file
 from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.run import InputFile
 
@@ -100,3 +101,8 @@ def read_bytes(path: Path) -> bytes:
             raise InputError.at(path, None, f"holds more than {MAX_BYTES // 2**30} GiB. Split it into several files.")
         stream.seek(0)
         return stream.read()
+
+
+def read_document(path: Path, warn: Warn | None = None) -> str:
+    """The text of a file that has no ``--encoding``, such as a device file. Its warning names the file."""
+    return decode_file(read_bytes(path), path, warn and (lambda note: warn(f"{path}: {note}")))

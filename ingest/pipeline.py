@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,7 +10,7 @@ import pandas as pd
 from silcorr.correlate.data.assemble import Batch, assemble
 from silcorr.correlate.data.errors import InputError, NotObviousError, listed
 from silcorr.correlate.data.executors import open_executor
-from silcorr.correlate.data.messages import command, flag
+from silcorr.correlate.data.messages import command, flag, flag_for
 from silcorr.correlate.data.metrics import Metric
 from silcorr.correlate.data.run import Run, RunMeta
 from silcorr.correlate.data.text_columns import require_name
@@ -23,7 +22,7 @@ from silcorr.ingest.options import IngestOptions
 from silcorr.ingest.scanning import format_of
 from silcorr.ingest.summary import Tally
 from silcorr.ingest.tables.mapping import map_table
-from silcorr.ingest.tables.reading import SUFFIXES, TABLE_FORMATS
+from silcorr.ingest.tables.reading import SUFFIXES, SURELY_TABLES, TABLE_FORMATS
 from silcorr.ingest.tables.table import from_frame
 from silcorr.ingest.tabular import table_batches
 from silcorr.ingest.tools import read_tools
@@ -33,7 +32,6 @@ Inputs: TypeAlias = Sequence[str | Path] | pd.DataFrame
 # Processes are started unasked only for this many files, or for several that hold this many bytes.
 POOL_FILES = 200
 POOL_BYTES = 32 * 2**20
-_SURELY_TABLES = (".csv", ".tsv", ".tab", ".parquet", ".xlsx")
 
 
 def read_run(inputs: Inputs, name: str, options: IngestOptions, checks: CheckSettings) -> tuple[Run, list[str]]:
@@ -52,7 +50,7 @@ def read_inputs(
 ) -> tuple[Run, Tally]:
     """Like `read_run`, with workers, and with an account of the files."""
     tally = Tally()
-    meta = options.meta(name, lambda text: tally.general.append(f"{options.config}: {text}"))
+    meta = options.meta(name, tally.general.append)
     if isinstance(inputs, pd.DataFrame):
         batches = _read_frame(inputs, options, tally)
     else:
@@ -98,13 +96,11 @@ def _read_files(
     files: list[Found], options: IngestOptions, tally: Tally, workers: int | None, scheduler: str | None
 ) -> list[Batch]:
     if options.format:
-        require_name("format", options.format, [*_tool_names(), *TABLE_FORMATS])
+        require_name("format", options.format, [*(format.name for format in FORMATS.all()), *TABLE_FORMATS])
     is_large = len(files) >= POOL_FILES or sum(file.path.stat().st_size for file in files) >= POOL_BYTES
     count = 1 if len(files) < 2 or not (workers or is_large) else workers
     with open_executor(count, scheduler) as executor:
-        batch, left = (None, files)
-        if _may_be_tools(options):
-            batch, left = read_tools(files, options, tally, executor, partial(_has_tables, options))
+        batch, left = read_tools(files, options, tally, executor) if _may_be_tools(options) else (None, files)
         tables = []
         for file in left:
             if file.named or options.pattern or suffix(file.path) in SUFFIXES:
@@ -115,17 +111,6 @@ def _read_files(
             return ([batch] if batch else []) + table_batches(tables, options, tally, executor)
         except InputError as error:
             raise _naming_formats(error, tables, options) from error.__cause__
-
-
-def _has_tables(options: IngestOptions, files: list[Found]) -> bool:
-    try:
-        return bool(table_batches([file for file in files if suffix(file.path) in SUFFIXES], options, Tally(), None))
-    except InputError:
-        return any(suffix(file.path) in _SURELY_TABLES for file in files)
-
-
-def _tool_names() -> list[str]:
-    return [format.name for format in FORMATS.all()]
 
 
 def _may_be_tools(options: IngestOptions) -> bool:
@@ -140,7 +125,7 @@ def _naming_formats(error: InputError, files: list[Found], options: IngestOption
     if refused and not (options.format or options.pattern) and (name := format_of(refused[0], options)):
         advice = f"The file is in the format {name}. Leave out any {flag('--key')}, and add {flag('--format', name)}."
         return InputError(f"{error.message}\n{advice}")
-    doubtful = [file for file in refused if suffix(file.path) not in _SURELY_TABLES and file.path.stat().st_size]
+    doubtful = [file for file in refused if suffix(file.path) not in SURELY_TABLES and file.path.stat().st_size]
     if not _may_be_tools(options) or not doubtful:
         return error
     message = f"{error.message}\nThe file may be sound, in a layout that silcorr does not know. {_known_formats()}"
@@ -158,7 +143,7 @@ def _nothing_found(inputs: Inputs, options: IngestOptions, tally: Tally) -> Inpu
     is_frame = isinstance(inputs, pd.DataFrame)
     what = "the frame" if is_frame else listed([str(path) for path in inputs])
     narrowing = ("pattern", "where", "path_pattern", *(["metric"] if _may_be_tools(options) else []))
-    suspects = [f"--{name.replace('_', '-')}" for name in narrowing if getattr(options, name)]
+    suspects = [flag_for(name) for name in narrowing if getattr(options, name)]
     lines = [f"{what}: no rows of results were found. Check {' and '.join(suspects or ['the input'])}."]
     lines += tally.warnings() if tally.skipped else []
     lines += [_known_formats()] if not (suspects or is_frame) and _may_be_tools(options) else []

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
@@ -83,19 +83,16 @@ class Scanned:
         """Add an observation. A failure gets a result even if it has no values."""
         if observation.problem and (warning := f"stored as failed: {observation.problem}.") not in self.warnings:
             self.warnings.append(warning)
-        values, lines, details = observation.values, observation.lines, observation.details
-        if metrics:
-            values, lines, details = _renamed(observation, metrics, self.labels.unasked)
-        if not values and observation.problem:
+        kept = _renamed(observation, metrics, self.labels.unasked) if metrics else observation
+        if not kept.values and observation.problem:
             names = (name for name, _, _ in map(_split, metrics) if not globs.is_glob(name))
-            values = {next(names, format.metrics[0]): math.nan}
-            lines = dict.fromkeys(values, 0)
-        if values:
-            self.codes.extend(self.labels.numbers(values, details))
-            _extend(self.values, values)
-            _extend(self.lines, lines)
+            kept.add(next(names, format.metrics[0]), math.nan)
+        if kept.values:
+            self.codes.extend(self.labels.numbers(kept.values, kept.details))
+            _extend(self.values, kept.values)
+            _extend(self.lines, kept.lines)
             parts = observation.key, observation.variant, observation.conditions, observation.features
-            self.heads.append(Head(observation.workload or None, *parts, observation.status, len(values)))
+            self.heads.append(Head(observation.workload or None, *parts, observation.status, len(kept.values)))
 
     def respelled(self, found: Found) -> "Scanned":
         """This outcome for the file as the user spelled it."""
@@ -154,14 +151,12 @@ def _scan(scanned: Scanned, formats: list[Format], options: IngestOptions) -> Sc
     try:
         for observation in choose(_accounted(format, file), file):
             if observation.refusal:
-                raise InputError.at(found.path, None, observation.refusal)
+                raise file.error(None, observation.refusal)
             if file.open_line and file.open_line in observation.lines.values() and not observation.problem:
                 file.warn("the last line has no end, so check that its value is whole.")
             scanned.keep(observation, format, options.metric)
     except (InputError, NotFoundError) as error:
-        placed = (
-            error if isinstance(error, InputError) and error.file else InputError.at(found.path, None, error.message)
-        )
+        placed = error if isinstance(error, InputError) and error.file else file.error(None, error.message)
         scanned.error, place = placed, f"line {placed.line}: " if placed.line else ""
         return scanned.failed(format, place + placed.problem, options.metric)
     scanned.warnings += file.warnings
@@ -217,9 +212,7 @@ def _split(option: str) -> tuple[str, str, str]:
     return metric_name(name), unit.strip(), counter or head
 
 
-def _renamed(
-    observation: Observation, metrics: Sequence[str], unasked: dict[str, None]
-) -> tuple[MutableMapping[str, float], MutableMapping[str, int], dict[str, tuple[str, str, str | None]]]:
+def _renamed(observation: Observation, metrics: Sequence[str], unasked: dict[str, None]) -> Observation:
     """Only the counters that ``--metric`` names. A unit is needed only for one whose tool states none."""
     chosen, asked = Observation(), set[str]()
     for name, unit, counter in map(_split, metrics):
@@ -231,4 +224,4 @@ def _renamed(
             chosen.add(new, observation.values[own], stated or unit, observation.lines[own], scope=scope)
             asked.add(own)
     unasked |= {own: None for own in observation.values if own not in asked}
-    return chosen.values, chosen.lines, chosen.details
+    return chosen

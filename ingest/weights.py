@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from silcorr.correlate.data.decoding import Warn, decode_file
+from silcorr.correlate.data.decoding import Warn
 from silcorr.correlate.data.errors import InputError, quoted
 from silcorr.correlate.data.text_columns import NUMBER
 from silcorr.correlate.matching.slices import Benchmark, Weights
-from silcorr.ingest.files import find_files, read_bytes, suffix
+from silcorr.ingest.files import find_files, read_document, suffix
 
 _SIMPOINT = re.compile(
     r"(?P<stem>.*?)(?P<role>simpoints?|simpts|weights?)(?P<end>[0-9]*(\.txt)?(\.gz)?)", re.IGNORECASE
@@ -80,7 +80,7 @@ def _from_simpoint(path: Path, warn: Warn) -> Weights:
 def _by_cluster(path: Path, warn: Warn) -> dict[int, tuple[int, str]]:
     """For each cluster, its line and the value there."""
     found: dict[int, tuple[int, str]] = {}
-    for line, text in enumerate(_text(path, warn).splitlines(), 1):
+    for line, text in enumerate(read_document(path, warn).splitlines(), 1):
         if words := text.partition("#")[0].split():
             if len(words) != 2 or not re.fullmatch(r"[0-9]{1,9}", words[1]) or int(words[1]) in found:
                 problem = f"{quoted(text)} is not a value and then the number of a cluster that no other line has."
@@ -98,7 +98,7 @@ def _from_json(path: Path, warn: Warn) -> Weights:
         return {name.strip(): value for name, value in items}
 
     try:
-        document = json.loads(_text(path, warn), object_pairs_hook=distinct)
+        document = json.loads(read_document(path, warn), object_pairs_hook=distinct)
     except (ValueError, RecursionError) as error:
         raise InputError.at(path, None, f"not valid JSON: {error}.") from error
     if not document or not isinstance(document, dict):
@@ -112,10 +112,6 @@ def _from_json(path: Path, warn: Warn) -> Weights:
         insts = _number(entry["insts"], path, None, f"insts of {name}") if entry.get("insts") else None
         weights[name] = _benchmark(points, insts or None, path, name)
     return weights
-
-
-def _text(path: Path, warn: Warn) -> str:
-    return decode_file(read_bytes(path), path, lambda note: warn(f"{path}: {note}"))
 
 
 def _number(given: object, path: Path, line: int | None, what: str) -> float:

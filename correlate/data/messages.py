@@ -40,6 +40,11 @@ def flag(*words: object) -> str:
     return f"{_START}{shlex.join(map(str, words))}{_END}"
 
 
+def flag_for(field: str) -> str:
+    """The option for a message, from the name of its field, such as ``path_pattern``."""
+    return flag(f"--{field.replace('_', '-')}")
+
+
 def command(verb: str, *words: object) -> str:
     """A command for a message, such as ``command("baseline pin", name)``."""
     return flag("silcorr", *verb.split(), *words)

@@ -57,7 +57,7 @@ def parse_device(text: str, origin: object, known: Sequence[Parameter]) -> Devic
                 raise InputError(f"{parameter.name} is stated twice. Remove one.")
             values[parameter.name] = _value(parameter, entry)
         except SilcorrError as error:
-            raise InputError.at(origin, _line(text, name), str(error)) from error
+            raise InputError.at(origin, _line(text, name), error.message) from error
     return Device(parameters=values, **file.model_dump(exclude={"format", "parameters"}))
 
 

@@ -12,6 +12,7 @@ from typing import Literal
 from filelock import FileLock
 
 from silcorr.correlate.data.errors import SilcorrError
+from silcorr.correlate.data.messages import flag
 from silcorr.hw.npu.spec import REVISIONS
 
 Trace = Literal["vcd", "fst"]
@@ -20,7 +21,7 @@ _HERE = Path(__file__).parent
 _TRACE_OPTIONS = {None: [], "vcd": ["--trace"], "fst": ["--trace-fst"]}
 _INSTALL = (
     "On Debian or Ubuntu: sudo apt-get install verilator g++ make zlib1g-dev. On macOS: brew install verilator. "
-    "To use the results that ship with silcorr instead, add --recorded."
+    f"To use the results that ship with silcorr instead, add {flag('--recorded')}."
 )
 
 

@@ -4,9 +4,9 @@ from importlib import import_module
 
 from silcorr.correlate.data.registry import Registry
 from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats._protocol import CUT_OFF, Format, Observation, ratio
 
-__all__ = ["BUILT_IN", "FORMATS", "Format", "Observation", "ToolFile"]
+__all__ = ["BUILT_IN", "CUT_OFF", "FORMATS", "Format", "Observation", "ToolFile", "ratio"]
 
 # The first to recognise a file reads it. So a simulator comes before the benchmark that it runs, and before
 # `perf stat`, which round a simulator measures only the host.

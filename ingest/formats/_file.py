@@ -1,6 +1,7 @@
 """An input file, as a format's reader sees it."""
 
 import heapq
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,8 @@ from pathlib import Path
 
 from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.messages import flag
-from silcorr.ingest.formats._ledger import Ledger
+from silcorr.correlate.data.numbers import is_missing, number
+from silcorr.ingest.formats._ledger import BAD_NUMBER, Ledger
 from silcorr.ingest.options import IngestOptions
 from silcorr.ingest.text import read_blocks
 
@@ -77,6 +79,20 @@ class ToolFile:
         for line, block in self.blocks():
             yield from _events(line, block, patterns)
 
+    def number(self, line: int, text: str, usual: str | None = "point") -> float:
+        """A number, or NaN. Its line is reported unless the text says that there is none.
+
+        Its decimal mark is that of ``--decimal``, or else the tool's `usual` one.
+        """
+        value = number(text, self.options.decimal or usual)
+        if math.isnan(value) and not is_missing(text):
+            self.ledger.leave(line, BAD_NUMBER)
+        return value
+
+    def error(self, line: int | None, problem: str) -> InputError:
+        """The error for a line, or for the whole file."""
+        return InputError.at(self.path, line, problem)
+
     def warn(self, text: str) -> None:
         """Tell the user something about this file. Files with the same text share one warning."""
         if text not in self.warnings:
@@ -100,8 +116,8 @@ class ToolFile:
         """Whether the user asks for each interval of a run in place of its totals."""
         choice = self.select.get("interval", "total")
         if choice not in ("total", "all"):
-            raise InputError.at(
-                self.path, None, f"there is no interval {choice!r}. Give {flag('--select', 'interval=all')} or total."
+            raise self.error(
+                None, f"there is no interval {choice!r}. Give {flag('--select', 'interval=all')} or total."
             )
         return choice == "all"
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.numbers import number
 from silcorr.ingest.files import MAX_BYTES
 from silcorr.ingest.formats._file import ToolFile
@@ -20,7 +19,7 @@ def whole_text(file: ToolFile) -> str:
     for _, block in file.blocks():
         blocks.append(block)
         if (size := size + len(block)) > MAX_BYTES:
-            raise InputError.at(file.path, None, f"holds more than {MAX_BYTES // 2**30} GiB. Split it.")
+            raise file.error(None, f"holds more than {MAX_BYTES // 2**30} GiB. Split it.")
     return "".join(blocks)
 
 
@@ -32,7 +31,7 @@ def documents(file: ToolFile, start: str) -> Iterator[Any]:
         try:
             document, end = json.JSONDecoder(parse_int=float, strict=False).raw_decode(text, position)
         except RecursionError as error:
-            raise InputError.at(file.path, None, "the JSON is nested too deeply for this format.") from error
+            raise file.error(None, "the JSON is nested too deeply for this format.") from error
         except ValueError:
             yield None
             return

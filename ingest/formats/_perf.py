@@ -203,8 +203,7 @@ class Counts:
         run.promote("time", ELAPSED, "duration_time", "duration_time:u")
         run.promote("energy", "power/energy-pkg/")
         run.promote("cycles", *_CYCLES)
-        if {"cycles", "instructions"} <= set(run.values):
-            run.add("ipc", ratio(run.get("instructions"), run.get("cycles")), line=run.lines["cycles"])
+        run.add_ipc()
         partial = next(filter(_PART_OF_CYCLES.fullmatch, events), None)
         if partial and "cycles" not in run.values:
             file.warn(

@@ -75,6 +75,11 @@ class Observation:
         self.add("instructions", instructions, line=line, scope=scope)
         self.add("ipc", ratio(instructions, cycles), line=line, scope=scope)
 
+    def add_ipc(self, *, scope: str | None = None) -> None:
+        """Add `ipc`, if `cycles` and `instructions` have both been added."""
+        if "cycles" in self.values and "instructions" in self.values:
+            self.add("ipc", ratio(self.get("instructions"), self.get("cycles")), line=self.lines["cycles"], scope=scope)
+
     def include(self, other: "Observation") -> None:
         """Add the values that several observations share, such as those of all cores."""
         self.values.update(other.values)

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from silcorr.correlate.data.numbers import number
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import CUT_OFF, Format, Observation, ToolFile, ratio
 from silcorr.ingest.formats._kernels import launch
-from silcorr.ingest.formats._protocol import CUT_OFF, Format, Observation, ratio
 
 _NAME = r"(?:gpu|gpgpu|L[12]|Total_core|icnt|max(?!imum)|avg|average)\w*(?:\[\w+\])*|total dram (?:reads|writes)"
 _PER_PARTITION = ("L2_Alloc", "L2_WB")  # printed once for each memory partition

@@ -1,14 +1,9 @@
 """The tables of Accel-Sim's ``get_stats.py``: one for each statistic, of applications by configurations."""
 
-import math
 import re
 from collections.abc import Iterator
 
-from silcorr.correlate.data.numbers import is_missing, number
-from silcorr.ingest.formats import _kernels
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._ledger import BAD_NUMBER
-from silcorr.ingest.formats._protocol import Format, Observation, ratio
+from silcorr.ingest.formats import Format, Observation, ToolFile, _kernels
 from silcorr.ingest.formats._rows import TOO_WIDE
 from silcorr.ingest.rows import fitted_cells, separator_of, split_cells
 
@@ -31,12 +26,9 @@ def _read(file: ToolFile) -> Iterator[Observation]:
         if patterns.setdefault(name, pattern) != pattern:
             name = pattern
         for line, job, config, cell in _cells(lines, file):
-            value = number(cell.removesuffix("%"), file.options.decimal)
-            if math.isnan(value) and not is_missing(cell):
-                file.ledger.leave(line, BAD_NUMBER)
             if (job, config) not in runs:
                 runs[job, config] = _run(job, config)
-            runs[job, config].add(name, value, unit, line)
+            runs[job, config].add(name, file.number(line, cell.removesuffix("%"), None), unit, line)
     return map(_finish, runs.values())
 
 
@@ -96,8 +88,7 @@ def _finish(run: Observation) -> Observation:
     run.promote("instructions", "gpu_tot_sim_insn", scope="thread")
     run.promote("thread_instructions", "gpu_tot_sim_insn")
     run.promote("warp_instructions", "gpgpu_n_tot_w_icount")
-    if {"cycles", "instructions"} <= set(run.values):
-        run.add("ipc", ratio(run.get("instructions"), run.get("cycles")), line=run.lines["cycles"], scope="thread")
+    run.add_ipc(scope="thread")
     return run
 
 

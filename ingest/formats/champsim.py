@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from silcorr.correlate.data.numbers import COUNT, count, number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 
 _BANNER = r"^\*\*\* ChampSim Multicore Out-of-Order Simulator"
 _COUNTS = rf"instructions: ({COUNT}) cycles: ({COUNT})"

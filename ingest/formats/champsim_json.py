@@ -4,9 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from silcorr.ingest.formats import _json
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile, _json
 
 _START = r'\[\s*\{\s*"(?:name|roi|sim|traces)"'
 

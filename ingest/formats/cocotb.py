@@ -6,10 +6,8 @@ from xml.sax import ContentHandler, SAXException
 
 from defusedxml import DefusedXmlException
 
-from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.numbers import number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 
 MAX_DEPTH = 100
 _TIME_UNITS = ("fs", "ps", "ns", "us", "ms", "sec")
@@ -33,7 +31,7 @@ class _Cases(ContentHandler):
     def startElement(self, name: str, attrs: Any) -> None:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise InputError.at(self.file.path, None, f"the XML is nested more than {MAX_DEPTH} deep. Is it cocotb's?")
+            raise self.file.error(None, f"the XML is nested more than {MAX_DEPTH} deep. Is it cocotb's?")
         if name == "testcase":
             self.case = Observation(attrs.get("name"), status="ok", variant={"module": attrs.get("classname", "")})
             self.facts, self.line = dict(attrs), self.parser.getLineNumber() or 0
@@ -67,7 +65,7 @@ def _read(file: ToolFile) -> Iterator[Observation]:
             cases.parser.feed(block.lstrip() if line == 1 and block.lstrip().startswith("<?") else block)
         cases.parser.close()
     except DefusedXmlException as error:
-        raise InputError.at(file.path, None, "the XML declares entities, which cocotb never does.") from error
+        raise file.error(None, "the XML declares entities, which cocotb never does.") from error
     except SAXException:
         cases.done.append((cases.case or Observation()).fail("the XML is cut off or damaged"))
     yield from cases.done

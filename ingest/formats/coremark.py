@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 
 from silcorr.correlate.data.numbers import count, number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation, ratio
+from silcorr.ingest.formats import Format, Observation, ToolFile, ratio
 
 _SIZE = r"CoreMark Size +: *([0-9]+)"
 _SECONDS = "Total time (secs)"

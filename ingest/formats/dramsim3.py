@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.formats._listing import listing, together
-from silcorr.ingest.formats._protocol import Format, Observation
 
 _HEADING = r"^## Statistics of Channel ([0-9]+)( of epoch)?"
 _ADDS = re.compile(r"(?!.*epoch)(?:num_|hbm_|average_(?:power|bandwidth))|.*_energy|.*_latency\[")

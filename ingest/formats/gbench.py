@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from silcorr.ingest.formats import _gbench, _json
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile, _gbench, _json
 
 _WORDS = (
     *("name", "run_name", "run_type", "aggregate_name", "aggregate_unit", "time_unit", "label"),

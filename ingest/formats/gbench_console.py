@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from silcorr.correlate.data.numbers import number
-from silcorr.ingest.formats import _gbench
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._ledger import BAD_NUMBER
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile, _gbench
 
 _HEADER = r"^Benchmark +Time(?:\(ns\))? +CPU(?:\(ns\))? +Iterations"
 _NUMBER = r"-?[0-9][0-9.,]{0,30}(?:e[-+]?[0-9]{1,3})?"
@@ -51,13 +48,9 @@ def _read(file: ToolFile) -> Iterator[Observation]:
 
 
 def _entry(row: re.Match[str], heading: re.Match[str], line: int, file: ToolFile) -> _gbench.Entry:
-    decimal = file.options.decimal or "point"
     entry = _counters(row, heading, line, file) | {"iterations": float(row["iterations"])}
     for name in _gbench.TIMES:
-        value = number(row[name], decimal)
-        if math.isnan(value):
-            file.ledger.leave(line, BAD_NUMBER)
-        entry[name] = value / 100 if row["unit"] == "%" else value
+        entry[name] = file.number(line, row[name]) / (100 if row["unit"] == "%" else 1)
     if entry["real_time"] == 0 and not row["name"].endswith(("_stddev", "_cv")):
         file.warn("a time is rounded to zero, and is stored as missing. Use --benchmark_format=json.")
         entry["real_time"] = math.nan

@@ -3,9 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from silcorr.ingest.formats import _gbench
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile, _gbench
 from silcorr.ingest.formats._rows import ToolRow, header, read_tables
 
 _HEADER = header("name", "iterations", "real_time", "cpu_time", "(?:time_unit|bytes_per_second)")

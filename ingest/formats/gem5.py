@@ -9,14 +9,13 @@ from itertools import count
 
 import numpy as np
 
-from silcorr.correlate.data.errors import InputError, listed
+from silcorr.correlate.data.errors import listed
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.numbers import is_missing, number
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import Format, Observation, ToolFile, ratio
 from silcorr.ingest.formats._gem5_columns import split_columns
 from silcorr.ingest.formats._gem5_cores import read_cores, reset_tick, select_cores, took_turns
 from silcorr.ingest.formats._packed import Packed
-from silcorr.ingest.formats._protocol import Format, Observation, ratio
 
 _BEGIN = "---------- Begin Simulation Statistics"
 _END = "---------- End Simulation Statistics"
@@ -84,7 +83,7 @@ def _dumps(file: ToolFile) -> Iterator[tuple[int, str]]:
             line += before.count("\n")
             start, pieces = line, [piece]
         if sum(map(len, pieces)) > _MAX_DUMP:
-            raise InputError.at(file.path, start, f"the dump is longer than {_MAX_DUMP:,} characters. Is this gem5's?")
+            raise file.error(start, f"the dump is longer than {_MAX_DUMP:,} characters. Is this gem5's?")
     if pieces:
         yield start, "".join(pieces)
 
@@ -183,9 +182,7 @@ def _instructions(dump: Observation, committed: float, file: ToolFile) -> float:
 def _intervals(dumps: list[Observation], file: ToolFile) -> Iterator[Observation]:
     """What happened between each dump and the one before, whether or not the statistics were reset there."""
     if any(math.isnan(reset_tick(dump)) and not dump.problem for dump in dumps):
-        raise InputError.at(
-            file.path, None, f"a dump has no finalTick to tell resets by. Use {flag('--select', 'dump=all')}."
-        )
+        raise file.error(None, f"a dump has no finalTick to tell resets by. Use {flag('--select', 'dump=all')}.")
     nothing, dumps = Observation(), [replace(dump, values=dict(dump.values), lines=dict(dump.lines)) for dump in dumps]
     pairs = zip([nothing, *dumps], dumps, strict=False)
     steps = [(before if reset_tick(before) == reset_tick(dump) else nothing, dump) for before, dump in pairs]
@@ -200,8 +197,7 @@ def _intervals(dumps: list[Observation], file: ToolFile) -> Iterator[Observation
     for index, (before, dump) in enumerate(steps, 1):
         values = {name: value - before.values.get(name, 0) for name, value in dump.values.items() if name not in others}
         interval = replace(dump, key={"interval": str(index)}, values=values, lines={n: dump.lines[n] for n in values})
-        if "cycles" in values:
-            interval.add("ipc", ratio(values["instructions"], values["cycles"]), line=dump.lines["cycles"])
+        interval.add_ipc()
         yield interval
 
 

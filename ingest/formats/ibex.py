@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 
 from silcorr.correlate.data.numbers import COUNT, count, integer, number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.rows import split_cells
 
 _INSTRUCTIONS = "Instructions Retired"

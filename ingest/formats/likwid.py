@@ -4,10 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from silcorr.correlate.data.numbers import is_missing, number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._ledger import BAD_NUMBER
-from silcorr.ingest.formats._protocol import Format, Observation, ratio
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.formats._rows import unit_of
 from silcorr.ingest.rows import split_cells
 
@@ -31,9 +28,7 @@ class _EventGroup:
         for column, cell in row.items():
             if thread := _THREAD.fullmatch(column):
                 run = self.threads.setdefault(thread[1], Observation(self.region, parts={"core": thread[1]}))
-                value = number(cell)
-                if math.isnan(value) and not is_missing(cell) and cell != "inf":
-                    file.ledger.leave(line, BAD_NUMBER)
+                value = math.nan if cell == "inf" else file.number(line, cell)
                 if "Counter" in row and not cell.startswith("-"):  # an event is listed for each box that counts it
                     run.accumulate(name, value, line=line)
                 else:
@@ -45,8 +40,7 @@ class _EventGroup:
             run.promote("time", "Runtime (RDTSC) [s]", "RDTSC Runtime [s]")
             run.promote("cycles", *_CYCLES)
             run.promote("instructions", *_INSTRUCTIONS)
-            if {"cycles", "instructions"} <= set(run.values):
-                run.add("ipc", ratio(run.get("instructions"), run.get("cycles")), line=run.lines["cycles"])
+            run.add_ipc()
             # One thread of each socket reads the socket's energy, and the others show zero.
             for metric, counter in (("energy", "Energy [J]"), ("power", "Power [W]")):
                 run.promote(metric, *([counter] if run.get(counter) > 0 else []))

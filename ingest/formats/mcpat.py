@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from silcorr.ingest.formats import _power
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import Format, Observation, ToolFile, _power
 from silcorr.ingest.formats._listing import Listed, listing
 from silcorr.ingest.formats._power import PowerFigures
-from silcorr.ingest.formats._protocol import Format, Observation
 
 _PARTS = {"Runtime Dynamic": "dynamic", "Total Leakage": "leakage"}
 _OF_A_GROUP = ("Runtime Dynamic", "Subthreshold Leakage", "Gate Leakage")

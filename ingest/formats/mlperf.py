@@ -4,10 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
-from silcorr.correlate.data.numbers import is_missing, number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._ledger import BAD_NUMBER
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.correlate.data.numbers import styles_of
+from silcorr.ingest.formats import Format, Observation, ToolFile
 
 _TITLE = r"^ *MLPerf Results Summary"
 _PATTERNS = {
@@ -36,11 +34,11 @@ class _LoadGenSummary:
         elif kind == "end":
             self.ended = True
         elif self.section != "Test Parameters Used":
-            name, value = _PREFIXES.get(self.section, "") + " ".join(match[1].split()), number(match[2])
+            name, text = _PREFIXES.get(self.section, "") + " ".join(match[1].split()), match[2].strip()
+            is_figure = styles_of(text) or name.endswith(("(ns)", "per second"))
+            value = file.number(line, text) if is_figure else math.nan
             if math.isnan(value):
-                self.words[name] = match[2].replace(" ", "")
-                if name.endswith(("(ns)", "per second")) and not is_missing(match[2].strip()):
-                    file.ledger.leave(line, BAD_NUMBER)
+                self.words[name] = text.replace(" ", "")
             else:
                 self.run.add(name, value, "ns" if name.endswith(("(ns)", "estimate")) else "", line)
                 self.headline += [] if self.section else [name]

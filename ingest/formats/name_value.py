@@ -11,9 +11,8 @@ from silcorr.correlate.data.metrics import CANONICAL_METRICS, CANONICAL_UNITS, m
 from silcorr.correlate.data.numbers import FAILED_WORDS
 from silcorr.correlate.data.units import find_unit
 from silcorr.ingest.files import suffix
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.formats._listing import Listed, listing
-from silcorr.ingest.formats._protocol import Format, Observation
 from silcorr.ingest.tables import headers
 from silcorr.ingest.tables.headers import read_header
 from silcorr.ingest.tables.verdicts import status_of
@@ -21,7 +20,6 @@ from silcorr.ingest.tables.verdicts import status_of
 NAME = "name_value"
 _NAMES = ("workload", "benchmark", "test", "testcase", "program", "app", "kernel", "trace", "name")
 _VERDICTS = ("status", "verdict", "result", "outcome")
-_NEEDS_UNIT = ("time", "energy", "power")
 _NOT_RESULTS = (".csv", ".tsv", ".json", ".jsonl", ".ini", ".toml", ".cfg", ".conf", ".md", ".py", ".sh", ".tcl")
 # The words that leave a name the whole run's figure. A mean is of its requests, and an elapsed time may be the host's.
 _OF_THE_RUN = (headers.NEUTRAL - {"avg", "average", "mean", "median", "elapsed"}) | frozenset(
@@ -126,7 +124,7 @@ def _fits(metric: str, unit: str) -> bool:
     known = find_unit(unit)
     if metric not in CANONICAL_UNITS:
         return bool(known or not unit)
-    return known.base == CANONICAL_UNITS[metric] if known else not unit and metric not in _NEEDS_UNIT
+    return known.base == CANONICAL_UNITS[metric] if known else not unit and metric not in headers.NEEDS_UNIT
 
 
 def _own_name(path: str, unit: str) -> str:

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from silcorr.ingest.formats import _kernels
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile, _kernels
 from silcorr.ingest.formats._rows import ToolRow, header, read_tables, unit_of
 from silcorr.ingest.formats._totals import StatedShares
 

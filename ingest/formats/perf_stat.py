@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from silcorr.correlate.data.numbers import number, ungrouped
-from silcorr.ingest.formats import _perf
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import CUT_OFF, Format, Observation, ToolFile, _perf
 from silcorr.ingest.formats._ledger import BAD_NUMBER
 from silcorr.ingest.formats._perf import Count, Counts
-from silcorr.ingest.formats._protocol import CUT_OFF, Format, Observation
 
 _HEADING = r"^ *Performance counter stats for (?:'(.*)'|.*?)(?: \([0-9]+ runs\))?: *$"
 _INTERVALS = r"^# +time +.{0,80}counts +(?:unit +)?events"

@@ -11,10 +11,8 @@ from dataclasses import dataclass, field
 
 from silcorr.correlate.data.numbers import is_missing, number, ungrouped
 from silcorr.correlate.data.units import find_unit
-from silcorr.ingest.formats import _power
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import Format, Observation, ToolFile, _power
 from silcorr.ingest.formats._power import PowerFigures, Watts, plain_name
-from silcorr.ingest.formats._protocol import Format, Observation
 
 _WATTS = r"[afpnuµμmk]?W(?:atts)?\b"
 _SYNOPSYS = r"^ *Report *: .{0,30}[Pp]ower"

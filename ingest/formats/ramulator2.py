@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.formats._listing import listing
-from silcorr.ingest.formats._protocol import Format, Observation
 
 _TOP = re.compile(r"(?i)(frontend|memory_?system)(?:#([0-9]+))?")  # a second use is of an appended run
 _CYCLES = re.compile(r".*\.memory_system_cycles|(?i:.*controller[^.]*\.cycles)")  # in older and in newer versions

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from silcorr.correlate.data.numbers import COUNT, count, number
+from silcorr.ingest.formats import Format, Observation
 from silcorr.ingest.formats._file import Event, ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
 
 _VERDICT = r"\*\*\* (?:PASSED \*\*\* Completed after +[0-9]|FAILED \*\*\*.{0,200}(?:after +[0-9]|\(tohost = [0-9]))"
 _TRACE = r"C0: +([0-9]+) \[[01]\] pc="

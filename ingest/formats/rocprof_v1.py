@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from silcorr.ingest.formats import _kernels
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile, _kernels
 from silcorr.ingest.formats._rows import ToolRow, header, read_tables
 
 _HEADERS = header("Index", "KernelName", "gpu-id"), "^(?!.*MinNs)" + header("TotalDurationNs", "Calls", "Percentage")

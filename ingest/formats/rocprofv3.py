@@ -3,9 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from silcorr.ingest.formats import _kernels
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile, _kernels
 from silcorr.ingest.formats._rows import ToolRow, header, read_tables
 
 _HEADERS = header("Agent_Id", "Kernel_Name"), header("TotalDurationNs", "Calls", "Percentage", "MinNs")

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.formats._rows import header, read_rows
 
 _HEADER = header("LayerID", "Total Cycles", "Stall Cycles")

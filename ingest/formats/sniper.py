@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import Format, Observation, ToolFile, ratio
 from silcorr.ingest.formats._listing import listing, together
-from silcorr.ingest.formats._protocol import Format, Observation, ratio
 
 _HEADER = r"^ *\| Core 0\b[ |Core0-9]*$"
 _ADDS = re.compile(r"instructions$|.*\.num ")

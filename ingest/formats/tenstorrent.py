@@ -5,8 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.formats._rows import ToolRow, header, read_rows
 
 _HEADER = header("OP CODE", "OP TYPE")

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 
 from silcorr.correlate.data.numbers import number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 
 _FIGURE = re.compile(r"\s*([^:=\s](?:[^:=]|<==>){0,200})[:=] *([-+.,0-9e]+|-?nan|inf) ?(%|[munpf]?J|mm\^2)?\s*")
 _THREE_DIGITS = 1e-6  # J

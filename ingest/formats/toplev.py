@@ -1,14 +1,10 @@
 """The top-down figures of pmu-tools' ``toplev``, as text or as CSV."""
 
-import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from silcorr.correlate.data.numbers import is_missing, number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._ledger import BAD_NUMBER
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.formats._rows import header, read_rows
 
 _HEADER = header("Area", "Value", "Unit", "Multiplex")
@@ -52,9 +48,7 @@ def _read(file: ToolFile) -> Iterator[Observation]:
         if not same or node.name in same[-1].values:  # another run was appended
             key = {"interval": str(times[node.time])} if node.time in times else {}
             same.append(Observation(key=key, parts={"core": node.cpu} if node.cpu else {}))
-        value = number(node.text, file.options.decimal)
-        if math.isnan(value) and not is_missing(node.text):
-            file.ledger.leave(node.line, BAD_NUMBER)
+        value = file.number(node.line, node.text, None)
         same[-1].add(node.name, value, "%" if node.unit.startswith("%") else "", node.line)
     return (run for same in runs.values() or [[Observation().fail()]] for run in same)
 

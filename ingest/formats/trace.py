@@ -5,8 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from silcorr.correlate.data.messages import flag
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 from silcorr.ingest.traces.logs import UNSTAMPED
 from silcorr.ingest.traces.reading import TRACE_FORMATS, read_file, recognise, unreadable
 

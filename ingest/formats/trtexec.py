@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from silcorr.ingest.formats import _json
+from silcorr.ingest.formats import Format, Observation, _json, ratio
 from silcorr.ingest.formats._file import ROUNDING, ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation, ratio
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from silcorr.correlate.data.numbers import number
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.ingest.formats import Format, Observation, ToolFile
 
 _TIME = r" *([0-9][0-9,.]*) ?((?i:[fpnum]?s|sec))\b"
 _LEAD = r"^(?:# )?(?:KERNEL: )?"  # what Questa and Riviera put before each line

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation, ratio
+from silcorr.ingest.formats import Format, Observation, ToolFile, ratio
 from silcorr.ingest.formats._rows import ToolRow, header, read_tables
 from silcorr.ingest.formats._totals import StatedShares
 

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 from silcorr.correlate.data.metrics import metric_unit
 from silcorr.correlate.data.numbers import ungrouped
-from silcorr.ingest.formats import _power
-from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.formats import Format, Observation, ToolFile, _power
 from silcorr.ingest.formats._power import PowerFigures
-from silcorr.ingest.formats._protocol import Format, Observation
 
 _PARTS = {"Total On-Chip Power": "total", "Dynamic": "dynamic", "Device Static": "leakage"}
 _SUMMARY = re.compile(rf"\s*\| *({'|'.join(_PARTS)}) \((m?W)\) *\| *(<?[0-9.,]+)[^|]*\|")

@@ -12,10 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from silcorr.correlate.data.errors import InputError, listed
-from silcorr.ingest.formats import _wellen
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation
+from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.messages import flag_for
+from silcorr.ingest.formats import Format, Observation, ToolFile, _wellen
 
 _FST = b"\x00" + (329).to_bytes(8, "big")  # a header block, and its length
 _WRAPPED_FST = b"\xfe\x00\x00\x00"
@@ -68,8 +67,8 @@ def _sample(file: ToolFile) -> dict[str, Any] | None:
     if "unclear" in sampled:
         option = list(_SIGNALS)[sampled["unclear"]]
         problem = "several one-bit signals match" if sampled["several"] else "no one-bit signal matches"
-        remedy = f"Give --{option.replace('_', '-')} one of: {listed(sampled['names'], 20)}."
-        raise InputError.at(file.path, None, f"{problem} {given[option] or _SIGNALS[option]!r}. {remedy}")
+        remedy = f"Give {flag_for(option)} one of: {listed(sampled['names'], 20)}."
+        raise file.error(None, f"{problem} {given[option] or _SIGNALS[option]!r}. {remedy}")
     return sampled
 
 

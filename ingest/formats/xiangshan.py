@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.numbers import count, number, ungrouped
-from silcorr.ingest.formats._file import ToolFile
-from silcorr.ingest.formats._protocol import Format, Observation, ratio
+from silcorr.ingest.formats import Format, Observation, ToolFile, ratio
 
 _COUNTS = r"instrCnt = ([0-9][^=\n]{0,30}), cycleCnt = ([0-9][^=\n]{0,30}), IPC = (\S+)"
 _PASSES = ("HIT GOOD TRAP", "EXIT")

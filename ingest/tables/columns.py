@@ -69,7 +69,7 @@ def _evaluate(table: InputTable, expression: Expression) -> tuple[pd.Series, np.
         if refused:
             raise refused[0]
         return values, np.any([np.zeros(len(values), dtype=bool), *(n.failed for n in numbers.values())], axis=0)
-    raise InputError.at(table.names[0], None, str(errors[0]))
+    raise InputError.at(table.names[0], None, errors[0].message)
 
 
 def _text(table: InputTable, column: str) -> pd.Series:

@@ -20,6 +20,8 @@ _METRIC_OF_WORD = {
     **dict.fromkeys(_words("throughput bandwidth bw"), "throughput"),
     **{name: name for name in ("energy", "power", "ipc")},
 }
+NEEDS_UNIT = {"time": "s, ms, us or ns", "energy": "J, mJ or pJ", "power": "W or mW"}
+"""The metrics whose numbers mean nothing without a unit, each with some units for a message."""
 # Words that leave a column the workload's main figure, and words that make it a part or a statistic of it.
 NEUTRAL = _words(
     "total avg average mean median sim simulated rtl model predicted measured exec execution kernel run hw gpu "

@@ -16,7 +16,6 @@ from silcorr.ingest.tables.table import InputTable
 
 _MAX_GUESSED_KEYS = 6
 _NUMBERING = {"id", "n", "num", "0"}
-_EXAMPLE_UNITS = {"time": "s, ms, us or ns", "energy": "J, mJ or pJ", "power": "W or mW"}
 _SAMPLES = {"slice", "simpoint", "interval", "phase", "region", "checkpoint"}
 _LABELS = {*_SAMPLES, *_NUMBERING, "version", "revision", "rev", "board", "stepping", "code", "weight", "core", "rank"}
 _SETTINGS = {"weight", "share", "sparsity", "density", "load", "zero", "zeros"}
@@ -74,13 +73,13 @@ def guess_metrics(table: InputTable, columns: list[str], source: str | None, gue
     unitless = []
     for metric, found in candidates.items():
         column = _main_column(table, metric, _of_source(table, metric, found, source, guess), guess)
-        if metric in _EXAMPLE_UNITS and not _has_unit(table, column, metric):
+        if metric in headers.NEEDS_UNIT and not _has_unit(table, column, metric):
             unitless.append((metric, column))
         else:
             guess.metrics[metric] = column
             _note_choice(table, metric, column, found, guess)
     for metric, column in unitless:
-        remedy = f"with {unit_option(metric, column)}, where UNIT is such as {_EXAMPLE_UNITS[metric]}"
+        remedy = f"with {unit_option(metric, column)}, where UNIT is such as {headers.NEEDS_UNIT[metric]}"
         if guess.metrics:
             guess.notes.append(f"Left out {column!r}, which has no unit. Read it {remedy}.")
             guess.explained.add(column)
@@ -100,7 +99,7 @@ def guess_extras(table: InputTable, columns: list[str], guess: Guess) -> list[st
         is_other = is_keylike(column) or _is_bookkeeping(header) or _is_unnamed(column) or (unit and unit.base == "Hz")
         is_other = is_other or (bool(header.words) and header.words <= _LABELS and not header.unit)
         is_whole = header.metric and (header.words <= headers.NEUTRAL or _is_clock_period(header))
-        is_unclear = header.metric in _EXAMPLE_UNITS and not header.unit
+        is_unclear = header.metric in headers.NEEDS_UNIT and not header.unit
         if header.words & headers.STATISTIC or is_other or is_whole or is_unclear or verdicts.is_code(column):
             left.append(column)
         else:
@@ -111,8 +110,11 @@ def guess_extras(table: InputTable, columns: list[str], guess: Guess) -> list[st
 def is_keylike(column: str) -> bool:
     """Whether a column is named like a key, such as `batch_size` or `m`, and not like a result."""
     header = read_header(column)
-    is_dimension = re.fullmatch(r"[A-Za-z]", column.rsplit(".", 1)[-1])
-    return bool(header.words & headers.KEYLIKE or is_dimension) and not (header.metric or header.is_rate)
+    return _has_key_word(column, header) and not (header.metric or header.is_rate)
+
+
+def _has_key_word(column: str, header: ColumnName) -> bool:
+    return bool(header.words & headers.KEYLIKE or re.fullmatch(r"[A-Za-z]", column.rsplit(".", 1)[-1]))
 
 
 def _is_bookkeeping(header: ColumnName) -> bool:
@@ -199,8 +201,7 @@ def guess_keys(table: InputTable, columns: list[str], guess: Guess) -> None:
             continue
         if _is_bookkeeping(header) or _is_unnamed(column) or table.cells[column].isna().all():
             continue
-        is_dimension = re.fullmatch(r"[A-Za-z]", column.rsplit(".", 1)[-1])
-        (keys if header.words & headers.KEYLIKE or is_dimension else others).append(column)
+        (keys if _has_key_word(column, header) else others).append(column)
     if not keys:
         keys = [column for column in others if not mostly_numbers(table.cells[column])]
     if has_row_labels(table) and table.columns[0] in columns:

@@ -101,7 +101,7 @@ def _read_results(table: InputTable, sources: list[MetricSource], statuses: pd.C
         except InputError as error:
             if not source.is_optional:
                 raise
-            warnings.append(f"Not stored: {source.expression.text}. {error}")
+            warnings.append(f"Not stored: {source.expression.text}. {error.message}")
             continue
         warnings += values.warnings
         lines.append(table.column_lines.get(next(iter(source.expression.columns), ""), table.lines[0]))

@@ -29,6 +29,8 @@ SUFFIXES = {
     ".parquet": "parquet",
     ".xlsx": "xlsx",
 }
+SURELY_TABLES = (".csv", ".tsv", ".tab", ".parquet", ".xlsx")
+"""The extensions that no log or listing has."""
 TABLE_FORMATS = ("table", "pattern", *dict.fromkeys(SUFFIXES.values()))
 
 

@@ -11,12 +11,12 @@ from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.metrics import metric_unit
 from silcorr.correlate.data.units import Unit, find_unit, unit_doubt
 from silcorr.ingest.tables import columns
+from silcorr.ingest.tables.headers import NEEDS_UNIT
 from silcorr.ingest.tables.inference import header_of, unit_column, unit_option
 from silcorr.ingest.tables.numbers import Numbers
 from silcorr.ingest.tables.table import InputTable
 
 _COUNTS = ("cycles", "instructions", "bytes", "flops")
-_NEEDS_UNIT = ("time", "energy", "power")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def read_metric(table: InputTable, name: str, stated: str | None, expression: Ex
         warnings.append(
             f"Read {expression.text!r} in {stated}, as {flag('--metric')} says, though its name says {in_header}."
         )
-    if name in _NEEDS_UNIT and not (stated or in_header):
+    if name in NEEDS_UNIT and not (stated or in_header):
         warnings.append(
             f"{expression.text!r} has no stated unit and was read in {unit.base}. "
             f"If that is wrong, use {unit_option(name, expression.text)} and a new run."
@@ -77,7 +77,7 @@ def _header_unit(table: InputTable, name: str, expression: Expression) -> str | 
     units = {header_of(table, column, name).unit for column in expression.columns}
     unit = units.pop() if expression.is_additive and len(units) == 1 else None
     # Brackets after a count or a private metric often hold a remark, such as "Cycles (incl. prefetch)".
-    return unit if unit and (find_unit(unit) or unit == "%" or name in _NEEDS_UNIT) else None
+    return unit if unit and (find_unit(unit) or unit == "%" or name in NEEDS_UNIT) else None
 
 
 def _with_own_units(table: InputTable, name: str, numbers: Numbers, default: Unit | None) -> Values:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from silcorr.correlate.data.errors import InputError
 from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.text import read_lines
 from silcorr.ingest.traces.batches import Retired, Retirements, TraceFormat, batched, joined, warn_unread
@@ -56,7 +55,7 @@ def _executed(file: ToolFile) -> Iterator[Retired]:
             yield Retired(line, int(tick), pc, text, function=function, core=core, is_sequel=continues)
         elif found[0].partition(" : ")[2].startswith("@"):
             problem = "this names a symbol and no address. Run gem5 with --debug-flags=Exec,-ExecSymbol."
-            raise InputError.at(file.path, line, problem)
+            raise file.error(line, problem)
         else:
             unread.append(line)
     warn_unread(file, unread)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from silcorr.correlate.data.errors import InputError, quoted
+from silcorr.correlate.data.errors import quoted
 from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.traces.batches import Retired, Retirements, TraceFormat, batched, joined
 
@@ -58,7 +58,7 @@ def _retired(file: ToolFile) -> Iterator[Retired]:
 def _labelled(file: ToolFile, instruction: _InFlight, cycle: int) -> Retired:
     if not (label := _LABEL.match(instruction.label)):
         problem = f"the label {quoted(instruction.label)} has no address. Start each label of type 0 with the pc."
-        raise InputError.at(file.path, instruction.line, problem)
+        raise file.error(instruction.line, problem)
     pc, encoding, text = label.groups("")
     return Retired(instruction.line, cycle, pc, text, encoding, core=f"thread{instruction.thread}")
 

@@ -76,9 +76,7 @@ def recognise(file: ToolFile) -> TraceFormat | None:
 
 def unreadable(file: ToolFile) -> InputError:
     """The error for a file that `recognise` does not know."""
-    return InputError.at(
-        file.path, None, _NO_STAMPS if re.search(logs.UNSTAMPED, file.head, re.MULTILINE) else _UNKNOWN
-    )
+    return file.error(None, _NO_STAMPS if re.search(logs.UNSTAMPED, file.head, re.MULTILINE) else _UNKNOWN)
 
 
 def read_file(file: ToolFile, format: TraceFormat, scratch: Path, name: str) -> list[Trace]:
@@ -87,11 +85,11 @@ def read_file(file: ToolFile, format: TraceFormat, scratch: Path, name: str) -> 
     for batch in format.read(file):
         for part, each in _by_workload(batch, name):
             if part not in spoolers and len(spoolers) == MAX_WORKLOADS:
-                raise InputError.at(file.path, None, f"it has over {MAX_WORKLOADS:,} workloads. Give fewer.")
+                raise file.error(None, f"it has over {MAX_WORKLOADS:,} workloads. Give fewer.")
             cycles = _cycles(file, each) if format.counts_ticks else each.stamps
             spoolers.setdefault(part, Spooler(file, scratch)).add(cycles, each.columns, each.line_of)
     if not spoolers:
-        raise InputError.at(file.path, None, "no instruction retires in it. Check that the run finished.")
+        raise file.error(None, "no instruction retires in it. Check that the run finished.")
     if file.open_line and format is not table.TABLE:
         file.warn("the last line has no end, so the trace may be cut off.")
     has_cores = len({core for _, core in spoolers}) > 1
@@ -130,7 +128,7 @@ def _cycles(file: ToolFile, batch: Retirements) -> Indices:
         remedy = (
             f"They are all {step:,} apart or a multiple of that: if that is one cycle, give {flag('--clock', likely)}."
         )
-        raise InputError.at(file.path, None, f"its stamps are ticks, {problem}. {remedy}")
+        raise file.error(None, f"its stamps are ticks, {problem}. {remedy}")
     if step > period and len(batch.stamps) > 20:
         file.warn(f"every instruction takes a multiple of {step // period} cycles. Is the clock {likely}?")
     return batch.stamps // period

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from silcorr.correlate.data.arrays import Indices, first_rows, row_ids
-from silcorr.correlate.data.errors import InputError, quoted
+from silcorr.correlate.data.errors import quoted
 from silcorr.correlate.data.traces import SITE_COLUMNS, Spool, Trace
 from silcorr.ingest.formats._file import ToolFile
 
@@ -44,7 +44,7 @@ class Spooler:
             row = int(np.flatnonzero((costs < 0) | (costs > _LONGEST_WAIT))[0])
             problem = f"the cycle goes from {cycles[row] - costs[row]:,} to {cycles[row]:,}"
             remedy = "A trace holds one run, in order of retirement. A table of several needs the column workload."
-            raise InputError.at(self._file.path, line_of(row), f"{problem}. {remedy}")
+            raise self._file.error(line_of(row), f"{problem}. {remedy}")
         self._order.append(self._numbered(columns, line_of))
         self._costs.append(costs)
         self._last, self._count = int(cycles[-1]), self._count + len(cycles)
@@ -63,10 +63,10 @@ class Spooler:
         for new in np.flatnonzero(numbers >= known):
             if not re.fullmatch(r"\s*(0[xX])?[0-9a-fA-F]{1,20}\s*", pc := cells[at][new] or ""):
                 problem = f"the pc is {quoted(pc) if pc else 'empty'}. Give an address, such as 0x80000010."
-                raise InputError.at(self._file.path, line_of(int(rows[new])), problem)
+                raise self._file.error(line_of(int(rows[new])), problem)
         if len(self._sites) > MAX_SITES:
             problem = f"it has over {MAX_SITES:,} distinct instructions. Leave out columns that vary, or trace less."
-            raise InputError.at(self._file.path, None, problem)
+            raise self._file.error(None, problem)
         return numbers.astype(np.int32).take(ids)
 
     def _is_fact(self, name: str, column: pa.DictionaryArray) -> bool:

@@ -1,6 +1,5 @@
 """A plain table with a row for each instruction: `cycle`, `pc`, and `instruction` or `encoding`."""
 
-import csv
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -15,6 +14,7 @@ from silcorr.correlate.data.errors import InputError, listed, quoted
 from silcorr.correlate.data.numbers import floats
 from silcorr.ingest.files import open_bytes, suffix
 from silcorr.ingest.formats._file import ToolFile
+from silcorr.ingest.rows import split_cells
 from silcorr.ingest.tables.reading import read_table
 from silcorr.ingest.traces.batches import Retirements, TraceFormat
 from silcorr.ingest.traces.repeats import repeats
@@ -42,7 +42,7 @@ def _read(file: ToolFile) -> Iterator[Retirements]:
             file.warnings += [note.removeprefix(f"{file.path}: ") for note in table.warnings]
             yield _retirements(file, pa.RecordBatch.from_pandas(table.cells), table.lines.item)
     except (pa.ArrowException, OSError) as error:
-        raise InputError.at(file.path, None, f"this cannot be read as a table of instructions: {error}.") from error
+        raise file.error(None, f"this cannot be read as a table of instructions: {error}.") from error
 
 
 def _header(file: ToolFile) -> tuple[int, str, list[str]] | None:
@@ -51,7 +51,7 @@ def _header(file: ToolFile) -> tuple[int, str, list[str]] | None:
         return None
     for line, text in islice(file.lines(), _HEADER_LINES):
         for separator in ",\t;":
-            names = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+            names = split_cells(text, separator)
             if {"cycle", "pc"} <= set(map(_standard, names)):
                 return line, separator, names
     return None
@@ -102,7 +102,7 @@ def _parsed(file: ToolFile, block: bytes, separator: str, names: list[str], line
         for row in ragged:
             problem = f"{quoted(row.text)} has {row.actual_columns} cells, and the header {row.expected_columns}."
             remedy = f"Quote a cell that holds {separator!r}."
-            raise InputError.at(file.path, lines_before + row.number, f"{problem} {remedy}") from error
+            raise file.error(lines_before + row.number, f"{problem} {remedy}") from error
         raise
     return pa.record_batch([column.combine_chunks() for column in table.columns], names=names)
 
@@ -139,7 +139,7 @@ def _by_name(file: ToolFile, batch: pa.RecordBatch) -> dict[str, pa.Array]:
         problem = (
             f"a trace has one column each of cycle, pc, and instruction or encoding. This has {listed(names, 12)}."
         )
-        raise InputError.at(file.path, None, problem)
+        raise file.error(None, problem)
     return columns
 
 
@@ -151,7 +151,7 @@ def _cycles(file: ToolFile, column: pa.Array, line_of: Callable[[int], int]) -> 
     if len(wrong := np.flatnonzero(~(np.abs(numbers) < 2**53) | (numbers != np.round(numbers)))):
         found = column[int(wrong[0])].as_py()
         problem = f"the cycle is {'empty' if found is None else quoted(found)}. Give a whole number, in plain digits."
-        raise InputError.at(file.path, line_of(int(wrong[0])), problem)
+        raise file.error(line_of(int(wrong[0])), problem)
     return np.asarray(numbers, dtype=np.int64)
 
 

@@ -30,8 +30,7 @@ def read_as_asked(
         if isinstance(given, pd.DataFrame):
             references.append(_frame(client, given, options, metrics, renamed))
         elif key and not client.is_run(given):
-            name = str(given)[-200:].strip()
-            references.append(client.noting(client.read([str(given)], name, options)))
+            references.append(client.noting(client.read(given, options)))
         else:
             references.append(client.reference(given, source))
     return references, [renamed.get(metric, metric) for metric in metrics]
@@ -41,17 +40,16 @@ def _frame(
     client: Client, frame: pd.DataFrame, options: IngestOptions, metrics: list[str], renamed: dict[str, str]
 ) -> Run:
     """The frame with all its obvious metrics, if those asked for are among them, and otherwise with just those."""
-    name = f"{options.source} frame"
     stated = [metric for metric in metrics if metric in frame or "=" in metric]
     if options.key and set(options.key) <= set(frame):
         options = options.model_copy(update={"feature": _describing(frame, options.key, stated)})
     try:
         if stated:
             with suppress(NotObviousError):
-                run, warnings = client.read(frame, name, options)
+                run, warnings = client.read(frame, options)
                 if set(stated) <= set(run.info.metrics):
                     return client.noting((run, warnings))
-        run = client.noting(client.read(frame, name, options.model_copy(update={"metric": metrics if stated else []})))
+        run = client.noting(client.read(frame, options.model_copy(update={"metric": metrics if stated else []})))
     except NotObviousError as error:
         advice = (
             f"Add options such as: {flag(*error.suggestion)}"

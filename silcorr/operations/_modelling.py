@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from silcorr.correlate.data.decoding import Warn, decode_file
+from silcorr.correlate.data.decoding import Warn
 from silcorr.correlate.data.errors import ConflictError, InputError, NotFoundError
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.run import RunMeta
@@ -15,7 +15,7 @@ from silcorr.hw.devices.files import BUILT_IN, built_in_text, format_device, par
 from silcorr.hw.models.protocol import Model
 from silcorr.hw.models.registry import MODELS, known_parameters
 from silcorr.hw.models.setup import Setup
-from silcorr.ingest.files import read_bytes
+from silcorr.ingest.files import read_document
 from silcorr.operations._options import Where
 from silcorr.reports.output import write_text
 from silcorr.seam.client import Assigned, Client, assignments
@@ -76,8 +76,7 @@ def read_device(device: DeviceLike, model: Model | None = None, warn: Warn | Non
         return parse_device(built_in_text(name), name, known_parameters(model))
     if not (path := Path(device).expanduser()).exists():
         raise NotFoundError.among("device or file", str(device), [*BUILT_IN, *(name for name in own if "-" in name)])
-    text = decode_file(read_bytes(path), path, warn and (lambda note: warn(f"{path}: {note}")))
-    return parse_device(text, path, known_parameters(model))
+    return parse_device(read_document(path, warn), path, known_parameters(model))
 
 
 def write_device(device: Device, output: str | Path) -> None:

@@ -12,9 +12,8 @@ import tomli_w
 
 from silcorr.correlate.analysis.tuning.space import Level, Setting
 from silcorr.correlate.data.assemble import Batch
-from silcorr.correlate.data.decoding import decode_file
 from silcorr.correlate.data.errors import InputError, SilcorrError
-from silcorr.correlate.data.messages import flag
+from silcorr.correlate.data.messages import flag, flag_for
 from silcorr.correlate.data.records import Record
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.data.text_columns import find_name, require_name
@@ -26,7 +25,7 @@ from silcorr.hw.simulators.outputs import with_counters
 from silcorr.hw.simulators.plan import SimulationPlan
 from silcorr.hw.simulators.predictor import SimulatorPredictor
 from silcorr.hw.simulators.runner import Running, open_runner
-from silcorr.ingest.files import read_bytes
+from silcorr.ingest.files import read_document
 from silcorr.ingest.options import IngestOptions
 from silcorr.ingest.pipeline import read_batches
 from silcorr.operations._modelling import Modelling
@@ -66,7 +65,7 @@ class Simulating(Modelling, Parallel):
         if find_name(name, declared) and find_name(name, built_in):
             raise InputError(f"{name} is a model's name. Give the simulator in silcorr.toml another.")
         unusable = _FOR_MODELS if name in declared else FOR_SIMULATORS
-        if given := [flag(f"--{own.replace('_', '-')}") for own in unusable if _is_given(getattr(self, own, None))]:
+        if given := [flag_for(own) for own in unusable if _is_given(getattr(self, own, None))]:
             kind = "a simulator" if name in declared else "not a simulator from silcorr.toml"
             raise InputError(f"{name} is {kind}, so it takes no {' or '.join(given)}.")
         if name not in declared:
@@ -135,7 +134,7 @@ def read_parameters(file: File, declaration: Declaration) -> Mapping[str, Level]
     if not file:
         return {}
     path = Path(file).expanduser()
-    text = decode_file(read_bytes(path), path)
+    text = read_document(path)
     try:
         found = json.loads(text) if text.lstrip().startswith("{") else tomllib.loads(text)
     except (ValueError, RecursionError) as error:

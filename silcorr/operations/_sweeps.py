@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from silcorr.correlate.data.errors import InputError, quoted
+from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.units import parse_quantity
 from silcorr.operations._options import Where
 from silcorr.operations._selecting import Pairing
@@ -44,7 +45,7 @@ def in_base_units(option: str, given: Quantity, example: str) -> float | None:
         return given
     value, unit = parse_quantity(given)
     if value and unit.removeprefix("FL") != parse_quantity(example)[1].removeprefix("FL"):  # OP/s will do for FLOP/s
-        raise InputError(f"{option} {quoted(given)} lacks a fitting unit. Write it like {example}.")
+        raise InputError(f"{flag(option)} {quoted(given)} lacks a fitting unit. Write it like {example}.")
     return value
 
 

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
 from silcorr.correlate.data.errors import InputError
-from silcorr.correlate.data.messages import flag
+from silcorr.correlate.data.messages import command
 from silcorr.hw.devices.files import BUILT_IN
 from silcorr.hw.models.catalogue import Catalogue, catalogue
 from silcorr.hw.models.registry import MODELS
@@ -29,7 +29,9 @@ class DevicesOperation(Operation[Catalogue]):
     def perform(self, client: Client) -> Catalogue:
         if self.device is None:
             if self.output:
-                raise InputError(f"Name the device to write, as in: silcorr devices b200 {flag('--output', 'my.toml')}")
+                raise InputError(
+                    f"Name the device to write, as in: {command('devices', 'b200', '--output', 'my.toml')}"
+                )
             return catalogue([*map(read_device, BUILT_IN), *(own for model in MODELS.all() for own in model.devices)])
         found = read_device(self.device, warn=client.warnings.append)
         if self.output:

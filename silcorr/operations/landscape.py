@@ -47,7 +47,7 @@ class LandscapeOperation(Sweeping, Operation[Landscape]):
             tile=self.tile,
             fixed_cost=in_base_units("--fixed-cost", self.fixed_cost, "5us"),
         )
-        device = read_device(self.device) if self.device else None
+        device = read_device(self.device, warn=client.warnings.append) if self.device else None
         request = SurveyLandscape(
             options=LandscapeOptions.checked(
                 **self.shared_options(client, self.output), machine=machine, device=device

@@ -3,8 +3,6 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
-import pandas as pd
-
 from silcorr.correlate.analysis.timeline.following import follow
 from silcorr.correlate.analysis.timeline.intervals import TOOLS
 from silcorr.correlate.analysis.timeline.results import Timeline, TimelineOptions
@@ -15,7 +13,6 @@ from silcorr.correlate.data.text_columns import find_name
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.loading import load_runs
 from silcorr.ingest.options import IngestOptions
-from silcorr.ingest.pipeline import read_run
 from silcorr.ingest.tables.inference import is_keylike
 from silcorr.operations._options import AlsoReport, MeasuredRun, PredictedRun
 from silcorr.operations._selecting import Selecting, SelectingRequest
@@ -66,11 +63,9 @@ class TimelineOperation(Selecting, Operation[Timeline]):
         """A file or a frame, with a row for each interval. What is read without the intervals shows how to ask."""
         if client.is_run(given):
             return given
-        table = given if isinstance(given, pd.DataFrame) else [str(given)]
-        name = f"{source} frame" if isinstance(given, pd.DataFrame) else str(given)[-200:].strip()
 
         def read(**stated: object) -> tuple[Run, list[str]]:
-            return read_run(table, name, IngestOptions.checked(source=source, **stated), client.settings.checks)
+            return client.read(given, IngestOptions.checked(source=source, **stated))
 
         key: list[str] = []
         refusal = None
@@ -90,7 +85,8 @@ class TimelineOperation(Selecting, Operation[Timeline]):
                 return client.noting(read(key=[*(each for each in key if not find_name(each, [interval])), interval]))
             except InputError as error:
                 refusal = refusal or error
-        raise refusal or InputError(f"{name} has no intervals.")
+        assert refusal is not None
+        raise refusal
 
 
 class FollowTimeline(SelectingRequest[Timeline]):

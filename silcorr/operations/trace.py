@@ -99,7 +99,7 @@ class TraceOperation(Operation[TraceReport]):
         rows = [(workload, trace.cycles, trace.instructions) for workload, trace in side.traces.items()]
         frame = pd.DataFrame(rows, columns=["workload", "cycles", "instructions"])
         options = IngestOptions.checked(source="model", design=self.design, model=self.model, key=["workload"])
-        run = client.noting(client.read(frame.assign(ipc=frame["instructions"] / frame["cycles"]), name, options))
+        run = client.noting(client.read(frame.assign(ipc=frame["instructions"] / frame["cycles"]), options, name))
         files = [fingerprint(file) for file in dict.fromkeys(trace.file for trace in side.traces.values())]
         return run.without_origins().model_copy(
             update={"info": run.info.model_copy(update={"files": files, "format": "trace"})}

@@ -41,7 +41,7 @@ class _Assignments(Record):
 def assignments(option: str, given: Assigned) -> dict[str, str]:
     """The values of an option such as `--set` by name, as text."""
     text = {name: str(value) for name, value in given.items()} if isinstance(given, Mapping) else given
-    return _Assignments.checked(option, values=text or {}).values
+    return _Assignments.checked(flag(option), values=text or {}).values
 
 
 def locate(db: File) -> Path | str:
@@ -101,22 +101,21 @@ class Client:
         """A run in the form to send. A file or a frame is read as coming from `source`."""
         if self.is_run(given):
             return given
-        is_frame = isinstance(given, pd.DataFrame)
-        name = f"{source} frame" if is_frame else str(given)[-200:].strip()
         try:
-            table = given if is_frame else [str(given)]
-            return self.noting(self.read(table, name, IngestOptions(source=source)))
+            return self.noting(self.read(given, IngestOptions(source=source)))
         except NotObviousError as error:
             advice = (
                 f"Ingest it first, with options{f' such as: {flag(*error.suggestion)}' if error.suggestion else '.'}"
             )
             raise NotObviousError(f"{error.message}\n{advice}", error.suggestion) from error
 
-    def read(self, inputs: list[str] | pd.DataFrame, name: str, options: IngestOptions) -> tuple[Run, list[str]]:
-        """Files or a frame as a checked run that is not stored, and warnings."""
+    def read(self, given: RunLike, options: IngestOptions, name: str | None = None) -> tuple[Run, list[str]]:
+        """A file or a frame as a checked run that is not stored, and warnings. By default it is named after that."""
         from silcorr.ingest.pipeline import read_run  # work on stored runs need not wait for the readers
 
-        return read_run(inputs, name, options, self.settings.checks)
+        if isinstance(given, pd.DataFrame):
+            return read_run(given, name or f"{options.source} frame", options, self.settings.checks)
+        return read_run([str(given)], name or str(given)[-200:].strip(), options, self.settings.checks)
 
     def optional(self, given: RunLike | None, source: Source) -> RunRef | None:
         """Like `reference`, for a run that may be left out."""

@@ -88,3 +88,19 @@ def test_a_table_of_both_sides_gives_the_source_s_own_column(source, header, val
             read(path, source=source)
     else:
         assert read(path, source=source).values("time") == [value]
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "values"), [("likwid.txt", "time", [2.1, 2.1]), ("mlperf.txt", "throughput", [140.5])]
+)
+def test_the_decimal_mark_that_a_warning_asks_for_is_used(name, metric, values, write):
+    text = text_of(name).replace("QPS w/o loadgen overhead        : 140.00", "Samples per second : 140.50")
+    path = write(name, re.sub(r"(?<=[0-9])\.(?=[0-9])", ",", text))
+    assert "check --decimal" in read(path).warnings
+    found = read(path, decimal="comma")
+    assert (found.values(metric), found.warnings) == (values, "")
+
+
+def test_an_empty_key_is_advised_on_in_the_words_of_python(workspace, write):
+    with pytest.raises(InputError, match="skip such rows with `where=`, or choose other keys with `key=`"):
+        workspace.ingest(write("a.csv", "test,cycles\na,1\n,2\n"), run="a", source="rtl", key="test")
