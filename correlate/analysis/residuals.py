@@ -14,7 +14,8 @@ from silcorr.correlate.matching.pairing import Pairs
 MAX_POINTS = 2_000
 MAX_FEATURES = 24
 _OUTLIERS = 200
-_BINS = 40
+_BINS, _BINS_FOR_ONE_BAR = 41, 11
+_LEAST_REACH = 0.5  # in percent, to either side of zero
 
 
 class Point(Record):
@@ -104,7 +105,10 @@ def _histogram(errors: Floats) -> list[Bin]:
     low, high = np.quantile(errors, [0.02, 0.98])
     margin = max(high - low, 1) / 2
     low, high = max(errors.min(), low - margin), min(errors.max(), high + margin)
-    counts, edges = np.histogram(errors, bins=_BINS, range=(low, max(high, low + max(1, abs(low) * 1e-6))))
+    # A chart's axis reaches zero, so the bins do too. Those of errors that lie close together would be hairlines.
+    ends = min(low, -_LEAST_REACH), max(high, _LEAST_REACH)
+    is_one_bar = (high - low) * _BINS < ends[1] - ends[0]
+    counts, edges = np.histogram(errors, bins=_BINS_FOR_ONE_BAR if is_one_bar else _BINS, range=ends)
     return [Bin(low=edges[i], high=edges[i + 1], pairs=count) for i, count in enumerate(counts) if count]
 
 

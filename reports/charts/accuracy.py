@@ -54,7 +54,8 @@ def histogram(residuals: Residuals) -> Chart:
         width=[0.94 * (each.high - each.low) for each in bins],
         tips=[tip(f"{each.low:+z,.1f} to {each.high:+z,.1f}%", Workloads=whole(each.pairs)) for each in bins],
     )
-    x = Axis("Error (%); above 0 is too high")
+    low, high, room = min(bins[0].low, 0), max(bins[-1].high, 0), 3 * (bins[0].high - bins[0].low)
+    x = Axis("Error (%); above 0 is too high", ends=(low - room, high + room))
     return Chart("Distribution of errors", x, Axis("Workloads", zero=True), [columns], height=420, x_rules=[0])
 
 

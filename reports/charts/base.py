@@ -18,6 +18,8 @@ Values = Sequence[float | datetime | str | None]
 _COUNTED = ("", "%", "cycles", "instructions")
 _TICKS = 10  # the most that Plotly puts on an axis
 _LONGEST_LABEL = 24
+_MOST_LABELS = {"x": 16, "y": 60}  # up to so many names all have a label, however narrow the chart is
+_SMALLEST_PLAIN = 1e-3  # an axis of smaller numbers has exponents
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Chart:
         if values and isinstance(values[0], str):
             return {
                 "title": {"text": title},
-                **_names(axis.names or values),
+                **_names(axis.names or values, _MOST_LABELS[side]),
                 "autorange": "reversed" if side == "y" else True,
             }
         if values and isinstance(values[0], datetime):
@@ -108,11 +110,12 @@ def tip(title: object, facts: Mapping[str, object] | None = None, /, **more: obj
     return "\n".join([str(title), *known])
 
 
-def _names(names: Sequence[str]) -> dict[str, Any]:
+def _names(names: Sequence[str], most: int) -> dict[str, Any]:
     half = _LONGEST_LABEL // 2
     labels = [name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}" for name in names]
     shown = {name: label for name, label in zip(names, labels, strict=True) if label != name}
-    return {"type": "category", "categoryarray": names, "showgrid": False, "labelalias": shown}
+    ticks = {"dtick": 1} if len(names) <= most else {}
+    return {"type": "category", "categoryarray": names, "showgrid": False, "labelalias": shown, **ticks}
 
 
 def _numbers(axis: Axis, values: Sequence[float]) -> dict[str, Any]:
@@ -120,7 +123,8 @@ def _numbers(axis: Axis, values: Sequence[float]) -> dict[str, Any]:
     is_prefixed = axis.unit not in _COUNTED or max(-low, high) >= 10_000  # 4.6µ of a second, but no 800m of an IPC
     scale: dict[str, Any] = {
         "type": "log" if axis.log else "linear",
-        "exponentformat": "SI" if is_prefixed else "e",
+        "exponentformat": "SI" if is_prefixed else "e" if max(-low, high) < _SMALLEST_PLAIN else "none",
+        "separatethousands": True,
         "rangemode": "tozero" if axis.zero else "normal",
         "minorloglabels": "complete",
     }

@@ -8,10 +8,15 @@ import pandas as pd
 import pytest
 
 from silcorr import Workspace
+from silcorr.correlate.analysis.accuracy import Tolerance
+from silcorr.correlate.analysis.residuals import residuals
+from silcorr.correlate.matching.pairing import pair
+from silcorr.reports.charts.accuracy import histogram
 from silcorr.reports.charts.base import Axis, Chart, bars, dots
 from silcorr.reports.document import Charts, Document, Table
 from silcorr.reports.formatting import percent, quantity
 from silcorr.reports.saved import render_html
+from tests.builders import make_run
 
 MARKUP = "</script><b id='injected'>&amp;%{x}</b>"
 SIZES = np.arange(1, 121)
@@ -162,6 +167,19 @@ def test_axes_read_well_on_a_phone(write, visit):
     assert page.locator(".chart").nth(2).locator(".legendtext, .xtitle").all_text_contents() == [MARKUP] * 2
     assert min(tick.bounding_box()["height"] for tick in page.locator(".ytick text").all()) >= 12
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_bars_are_wide_and_named_and_their_axis_has_plain_numbers(write, visit):
+    names = ["Model", "The model's own error", "RTL against silicon", "Clock", "Not explained", "Silicon"]
+    stacked = [bars(names, [5_000.0] * 6), bars(names, [7_000.0] * 6)]
+    measured = make_run("rtl", {"w": SIZES, "time": 1.0}, source="rtl")
+    equal = [pair(make_run("model", {"w": SIZES, "time": time}), measured) for time in (1.0, 1.5)]
+    charts = [Chart("", Axis(), Axis("Cycles"), stacked), *(histogram(residuals(each, Tolerance())) for each in equal)]
+    page = visit(write("c.html", render_html(Document("", [Charts(lambda: charts)]))), width=320)
+    first, *histograms = page.locator(".chart").all()
+    assert first.locator(".xtick").all_text_contents() == names
+    assert {"2,000", "10,000"} < set(first.locator(".ytick").all_text_contents())
+    assert all(10 < each.locator(".point path").bounding_box()["width"] < 60 for each in histograms)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ulimit -v is enforced on Linux only")
