@@ -12,10 +12,12 @@ from silcorr.baselines.trend.series import TrendOptions, trend
 from silcorr.baselines.worklist.results import OUTSTANDING, WorklistScope
 from silcorr.baselines.worklist.store import StoredList, load_gaps, visits, worklists
 from silcorr.correlate.analysis.accuracy import mape
-from silcorr.correlate.data.errors import IncomparableError
+from silcorr.correlate.analysis.timeline.following import follow
+from silcorr.correlate.analysis.timeline.results import TimelineOptions
+from silcorr.correlate.data.errors import IncomparableError, SilcorrError
 from silcorr.correlate.data.messages import Message, Said
 from silcorr.correlate.data.records import Record, Result, finite
-from silcorr.correlate.data.run import Moment
+from silcorr.correlate.data.run import Moment, Run
 from silcorr.correlate.data.text_columns import find_name
 from silcorr.correlate.matching.alignment import Matching
 from silcorr.correlate.matching.conversions import comparable_metrics
@@ -23,7 +25,7 @@ from silcorr.correlate.matching.selection import Selection
 from silcorr.correlate.store.catalogue import find_run
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.designs import latest_pairs, list_designs
-from silcorr.correlate.store.loading import select
+from silcorr.correlate.store.loading import load_runs
 
 RECENT_NIGHTS = 30
 
@@ -49,6 +51,8 @@ class DesignStanding(Record):
     score: float | None = None
     """Its MAPE, on all of their `pairs`."""
     pairs: int = 0
+    is_timeline: bool = False
+    """Whether the runs are of intervals, so that each of the `pairs` is a whole workload, as `timeline` follows it."""
     subset: str | None = None
     """The subset that those pairs are, if the score is an estimate of the whole suite's."""
     geomean_error: float | None = None
@@ -197,11 +201,29 @@ def _scored(
     database: Database, design: str | None, predicted: str, measured: str, matching: Matching
 ) -> DesignStanding:
     row = DesignStanding(design=design, predicted=predicted, measured=measured)
+    selection, unfollowed = Selection(runs=[predicted, measured], matching=matching), None
+    runs, warnings = load_runs(database, predicted, measured)
+    if all(find_name("interval", run.info.key) for run in runs):
+        try:
+            return _followed(row, runs, selection, warnings)
+        except SilcorrError as error:
+            unfollowed = Message(f"Its newest runs are of intervals, which cannot be followed. {error.message}")
     try:
-        selected = select(database, Selection(runs=[predicted, measured], matching=matching))
+        selected = selection.among(runs, warnings)
         pairs = selected.pairs(comparable_metrics(*(run.info for run in selected.runs))[0])
     except IncomparableError as error:
         return row.model_copy(update={"notes": [Message(f"Its newest runs cannot be compared. {error.message}")]})
+    if unfollowed and np.mean(pairs.predicted == pairs.measured) > 0.5:  # both are sampled on this very metric
+        return row.model_copy(update={"notes": [unfollowed]})
     score = finite(mape(pairs.predicted, pairs.measured))
     notes = selected.warnings + pairs.warnings
     return row.model_copy(update={"metric": pairs.metric, "score": score, "pairs": len(pairs), "notes": notes})
+
+
+def _followed(row: DesignStanding, runs: list[Run], selection: Selection, warnings: list[str]) -> DesignStanding:
+    """Intervals of one number need not hold the same work, and two runs sampled by cycles agree in all their cycles."""
+    found = follow(runs, selection, TimelineOptions()).warned(warnings)
+    predicted, measured = np.array([(each.predicted, each.measured) for each in found.workloads]).T
+    said = f"Its runs are of intervals, so its MAPE is that of whole workloads, over the same {found.along}."
+    figures = {"metric": found.metric, "score": finite(mape(predicted, measured)), "pairs": len(found.workloads)}
+    return row.model_copy(update=figures | {"is_timeline": True, "notes": [said, *found.warnings]})

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from silcorr.operations.overview import OverviewOperation
+from tests.builders import make_run, store
+
+
+def standing(workspace, predicted, measured):
+    def run(name, source, metrics):
+        steps = np.arange(len(next(iter(metrics.values()))))
+        columns = {"w": "mcf", "interval": steps, **metrics}
+        return make_run(name, columns, key=["w", "interval"], metrics=list(metrics), source=source)
+
+    store(workspace, run("model", "model", predicted), run("rtl", "rtl", measured))
+    return workspace.perform(OverviewOperation()).designs[0]
+
+
+def test_runs_that_are_sampled_by_cycles_are_scored_on_the_same_work(workspace):
+    slow, true = ({"instructions": [120_000 / count] * count, "cycles": 10_000} for count in (30, 20))
+    row = standing(workspace, slow, true)
+    assert (row.metric, row.score, row.pairs, row.is_timeline) == ("cycles", pytest.approx(50), 1, True)
+    assert workspace.status().designs[0].score == pytest.approx(50)
+
+
+def test_without_a_measure_of_work_their_equal_cycles_are_no_score(workspace):
+    row = standing(workspace, {"cycles": [10_000] * 9 + [300]}, {"cycles": [10_000] * 9 + [900]})
+    assert row.score is None
+    assert "no instructions to align by" in row.notes[0]
+
+
+def test_intervals_of_equal_work_are_still_paired(workspace):
+    assert standing(workspace, {"ipc": [1.1, 2.2]}, {"ipc": [1.0, 2.0]}).score == pytest.approx(10)
