@@ -1,12 +1,27 @@
 """Mistakes that a user can put right. Any other exception is a bug."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from pydantic import ValidationError
 
 from silcorr.correlate.data.messages import Message, within
+
+_PROBLEMS = {
+    "extra_forbidden": "is not a known setting; check its spelling",
+    "missing": "is missing",
+    "string_pattern_mismatch": "has a character that is not allowed",
+    "string_type": "must be text",
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "must be a whole number"),
+    **dict.fromkeys(("float_parsing", "float_type"), "must be a number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "must be true or false"),
+}
+"""By pydantic's type of error, where its own words are a programmer's."""
+_BRANCH = re.compile(r"str|int|float|bool|constrained-\w+|(list|dict|literal|function-\w+)\[.*\]|\[key\]")
+"""What pydantic adds to a field's path for each type that the field may have."""
 
 
 class SilcorrError(Exception):
@@ -42,8 +57,11 @@ class InputError(SilcorrError):
 
     @classmethod
     def invalid(cls, what: object, error: ValidationError) -> "InputError":
-        """The error for settings or arguments that failed validation."""
-        return cls(f"{what}: " + "; ".join(_describe(problem) for problem in error.errors()[:5]))
+        """The error for settings or arguments that failed validation. `what` holds them, or is the one value."""
+        problems = error.errors()
+        if what and any(_place(problem["loc"], is_quoted=False) for problem in problems):
+            return cls(f"{what}: {described(problems, 'it')}")
+        return cls(described(problems, str(what)).strip())
 
 
 class ReadingOptionError(InputError):
@@ -97,9 +115,31 @@ def quoted(value: object, limit: int = 80) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
-def _describe(problem: Any) -> str:
-    place = ".".join(str(part) for part in problem["loc"])
-    if problem["type"] == "extra_forbidden":
-        return f"{place} is not a known setting; check its spelling"
-    found = f" (found {quoted(problem['input'])})" if isinstance(problem["input"], str | int | float) else ""
+def described(problems: Iterable[Mapping[str, Any]], subject: str = "") -> str:
+    """The first few problems that validation found, in plain words. Those that name no field are of the `subject`."""
+    said = list(dict.fromkeys(_describe(problem, subject) for problem in problems))
+    return "; ".join(said[:5])
+
+
+def _describe(problem: Mapping[str, Any], subject: str) -> str:
+    is_plain = isinstance(problem["input"], str | int | float)
+    place, found = _place(problem["loc"], is_plain) or subject, f" (found {quoted(problem['input'])})" * is_plain
+    _, is_demand, demand = problem["msg"].partition(" should ")
+    if problem["type"] in _PROBLEMS:
+        return f"{place} {_PROBLEMS[problem['type']]}{found * (problem['type'] != 'extra_forbidden')}"
+    if is_demand and problem["type"] != "value_error":  # such as "Input should be less than 1"
+        return f"{place} must {demand.replace(' after validation', '')}{found}"
     return f"{place}{': ' if place else ''}{problem['msg'].removeprefix('Value error, ')}{found}"
+
+
+def _place(path: Sequence[str | int], is_quoted: bool) -> str:
+    """Such as ``expires of entry 1 of gate.waivers``. A list's entry needs no number if its value is quoted."""
+    parts = [part for part in path if not _BRANCH.fullmatch(str(part))]
+    while is_quoted and parts and isinstance(parts[-1], int):
+        parts.pop()
+    steps = [
+        f"entry {int(own[0]) + 1}" if is_entry else ".".join(map(str, own))
+        for is_entry, group in groupby(parts, lambda part: isinstance(part, int))
+        if (own := list(group))
+    ]
+    return " of ".join(reversed(steps))

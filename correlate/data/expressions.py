@@ -22,6 +22,7 @@ MAX_SECONDS = 60
 _BARE_ALL = re.compile(rf"""('[^']*'|"[^"]*")|\b{ALL_WORKLOADS}\b""", re.IGNORECASE)
 _REFUSED = {"SUBQUERY": "a subquery", "STAR": "*", "WINDOW": "a window function", "PARAMETER": "a parameter"}
 _JOINS_TEXT = ("||", "concat", "concat_ws")
+_TESTS_OF_TEXT = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN", "~~", "!~~", "~~*", "!~~*")
 _READS_ITEMS = (
     *MACROS,
     *(f"{kind}_{test}" for kind in ("list", "array") for test in ("contains", "has", "has_any", "has_all", "distinct")),
@@ -66,7 +67,7 @@ class Expression:
                 continue
             name = ".".join(node["column_names"])
             if (column := find_column(name, known)) is None:
-                raise NotFoundError.among("column", name, known)
+                raise _unknown(name, known, _is_compared_with(node, parent))
             columns += [column] if column not in columns else []
             as_text |= {column} if _treats_as_text(parent) else set()
             node["column_names"] = [f"c{columns.index(column)}"]
@@ -150,9 +151,22 @@ def _syntax_tree(text: str, known: Sequence[str]) -> Node:
         problem = tree.get("error_message", "more than one expression").splitlines()[0]
         raise InputError(
             f"{quoted(text)} is neither a column nor an SQL expression ({problem}). In an expression, put "
-            f"double quotes round a name with spaces or signs in it. The columns are: {', '.join(known[:60])}."
+            f"double quotes round a name with spaces or signs in it, and single quotes round text. "
+            f"The columns are: {', '.join(known[:60])}."
         )
     return tree
+
+
+def _is_compared_with(node: Node, parent: Node) -> bool:
+    """Whether the node stands where a value usually does: after ``=``, ``<>``, ``IN`` or ``LIKE``."""
+    is_test = parent.get("type") in _TESTS_OF_TEXT or parent.get("function_name") in _TESTS_OF_TEXT
+    return is_test and next(children(parent, "class")) is not node
+
+
+def _unknown(name: str, known: Sequence[str], could_be_text: bool) -> NotFoundError:
+    error, literal = NotFoundError.among("column", name, known), name.replace("'", "''")
+    hint = f" If it is a value, put it in single quotes: '{literal}'."
+    return NotFoundError(error.message + hint) if could_be_text else error
 
 
 def _refuse_unsafe(text: str, node: Node) -> None:

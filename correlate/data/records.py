@@ -26,7 +26,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @classmethod
-    def checked(cls, origin: object = "Invalid argument", /, **fields: Any) -> Self:
+    def checked(cls, origin: object = "", /, **fields: Any) -> Self:
         """Build the record from a user's values: a wrong one is their mistake, not a bug of ours."""
         try:
             return cls(**fields)

@@ -63,7 +63,7 @@ class ListGapsOperation(Operation[Worklist]):
     show = staticmethod(views.summary)
     _: KW_ONLY
     status: Annotated[Names, Option("S", "Only those that are open, closed, reopened or accepted.")] = None
-    owner: Annotated[str | None, Option("NAME", "Only this owner's.")] = None
+    owner: Annotated[str | None, Option("NAME", "Only this owner's. nobody gives those without one.")] = None
     design: Annotated[str | None, Option("D", "Only this design's.")] = None
     metric: Annotated[str | None, Option("M", "Only this metric's.")] = None
     output: AlsoReport = None
@@ -184,8 +184,14 @@ class ListGaps(Request[Worklist]):
                 name = require_name(f"{field} on the worklist", given, known)
                 gaps = [gap for gap in gaps if getattr(gap, field) == name]
         gaps = [gap for gap in gaps if gap.status in (self.status or [gap.status])]
-        gaps = [gap for gap in gaps if self.owner is None or (gap.owner or "").casefold() == self.owner.casefold()]
+        gaps = [gap for gap in gaps if self.owner is None or _owner(gap.owner) == _owner(self.owner)]
         return Worklist(gaps=gaps, warnings=store.gaps_in_doubt(gaps))
+
+
+def _owner(name: str | None) -> str:
+    """Reports call a missing owner "nobody", and so may their readers."""
+    folded = (name or "").strip().casefold()
+    return "" if folded == "nobody" else folded
 
 
 class ShowGap(Request[ShownGap]):
@@ -212,7 +218,7 @@ class AssignGap(Request[ShownGap]):
 
     def execute(self, database: Database) -> ShownGap:
         with database.writing() as connection:
-            return editing.assign(connection, self.id, self.author, self.owner, self.ticket)
+            return editing.assign(connection, self.id, self.author, _owner(self.owner) and self.owner, self.ticket)
 
 
 class NoteGap(Request[ShownGap]):

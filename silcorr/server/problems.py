@@ -4,7 +4,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from silcorr.correlate.data.errors import SilcorrError
+from silcorr.correlate.data.errors import SilcorrError, described
 from silcorr.seam.remote import ERRORS, Kind, Problem
 from silcorr.server.jobs import QueueFullError
 from silcorr.server.site import RequestLimits
@@ -22,8 +22,8 @@ def diagnose(error: Exception, limits: RequestLimits) -> tuple[int, Problem]:
             kind: Kind = next((kind for kind, known in ERRORS.items() if isinstance(error, known)), "input")
             return _STATUSES[kind], Problem(error=kind, message=error.message)
         case RequestValidationError():
-            message = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
-            return 400, Problem(error="input", message=message)
+            problems = (problem | {"loc": problem["loc"][1:]} for problem in error.errors())  # without "query"
+            return 400, Problem(error="input", message=described(problems, "The request"))
         case ClientDisconnect():
             return 400, Problem(error="input", message="The request was cut off. Send it again.")
         case HTTPException(status_code=413):

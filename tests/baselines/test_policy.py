@@ -159,8 +159,8 @@ def test_a_waiver_names_a_key_of_several_parts_in_any_order():
         ('tolerance = "5"', "'5' is not a tolerance"),
         ('targets = ["mape = 5"]', "a target is written like 'mape <= 5'"),
         ('targets = ["speed < 5"]', "on one of pairs, mape"),
-        ('waivers = [{rule = "missing", reason = "r"}]', "gate.waivers.0.expires: Field required"),
-        ('waivers = [{rule = "missing", reason = " ", expires = 2030-01-01}]', "gate.waivers.0.reason"),
+        ('waivers = [{rule = "missing", reason = "r"}]', "expires of entry 1 of gate.waivers is missing"),
+        ('waivers = [{rule = "missing", reason = " ", expires = 2030-01-01}]', "reason of entry 1 of gate.waivers"),
         ('waivers = [{reason = "r", expires = 2030-01-01}]', "must say what it covers"),
     ],
 )

@@ -96,7 +96,7 @@ def test_page_draws_its_charts_and_keeps_names_as_text(cli, workspace, browser):
         ("--feature size", "There is no feature named 'size'"),
         ("--ignore size", "There is no feature named 'size'"),
         ("--group size", "There is no feature named 'size'"),
-        ("--fdr 5", "fdr: Input should be less than 1"),
+        ("--fdr 5", "fdr must be less than 1"),
         ("--since v0", "v0"),
         ("--output gaps.txt", "must end in .html, .md, .xlsx or .json"),
     ],

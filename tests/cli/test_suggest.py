@@ -94,7 +94,7 @@ def test_report(cli):
     ("options", "message"),
     [
         ("--cost cycles", "say how much may be spent with --budget"),
-        ("--budget 0", "budget: Input should be greater than 0"),
+        ("--budget 0", "budget must be greater than 0"),
         ("--cost 'm - 4' --budget 9", "A cost must be a number above zero, but --cost gives 0"),
         ("--cost dtype --budget 9", "A cost must be a number above zero"),
         ("--candidates short.csv", "The candidates lack dtype"),

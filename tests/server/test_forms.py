@@ -36,7 +36,9 @@ def test_new_options_get_fields_and_are_read_back():
     assert shown[-1].choices == ["size"]
 
 
-@pytest.mark.parametrize(("name", "value", "message"), [("trim", "10", "Trim: .* 9"), ("log", "a", "names no file")])
+@pytest.mark.parametrize(
+    ("name", "value", "message"), [("trim", "10", "Trim must be .* 9"), ("log", "a", "names no file")]
+)
 def test_a_value_that_does_not_suit_is_refused(name, value, message):
     with pytest.raises(InputError, match=message):
         forms.read(inputs(Grown), forms.Parameters({name: value}))

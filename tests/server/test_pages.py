@@ -78,7 +78,7 @@ def test_a_mistake_is_explained_under_the_form(team, page):
     assert "No run matches" in text(page)
     assert page.get_by_label("Predicted", exact=True).input_value() == MARKUP
     assert page.goto(f"{team.url}/runs?page=0").status == 400
-    assert "page: Input should be greater" in text(page)
+    assert "page must be greater" in text(page)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_mistake_is_explained_under_the_form(team, page):
         ("compare", {"tolerance": "25%"}, "Within 25%</dt><dd>100.00%"),
         ("compare", {"by": "size"}, "By size"),
         ("pairs", {"page": "2.0", "predicted_from": "0"}, "Rows 51 to 60 of 60"),
-        ("pairs", {"sort": "height"}, "sort: Input should be"),
+        ("pairs", {"sort": "height"}, "sort must be"),
         ("compare", {"metric": "cycles", "clock": "2GHz"}, "at 2 GHz"),
         ("compare", {"where": "size like 3"}, "of which size holds numbers"),
         ("compare", {"metric": "cycles", "clock": "fast"}, 'name="clock" value="fast"'),
@@ -121,7 +121,7 @@ def test_a_list_is_split_only_at_commas_outside_brackets_and_quotes(team):
 def test_a_bad_number_keeps_the_form(team):
     shown = team.http.get("trend", params={"baseline": BASELINE, "last": "ten"})
     assert (shown.status_code, 'name="last" value="ten"' in shown.text) == (400, True)
-    assert "Last: Input should be a valid integer" in shown.text
+    assert "Last must be a whole number" in shown.text
 
 
 def test_a_browser_signs_in_returns_to_its_link_and_signs_out(server, page):

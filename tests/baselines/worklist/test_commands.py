@@ -25,9 +25,16 @@ def test_a_team_assigns_notes_and_accepts(opened, cli):
     assert "bob" in cli("sql 'SELECT owner FROM worklist'").out
 
 
+def test_nobody_owns_the_gaps_without_an_owner(opened, cli):
+    assert cli("worklist list --owner nobody --json").json["gaps"] == []
+    assert cli("worklist assign G1 Nobody --json").json["owner"] is None
+    assert [gap["id"] for gap in cli("worklist list --owner nobody --json").json["gaps"]] == ["G1"]
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        ("list --status done", "error: status must be 'open', 'closed', 'reopened' or 'accepted' (found 'done')"),
         ("show G9", "There is no gap 'G9'. `silcorr worklist list`"),
         ("assign fp8 ann", "'fp8' is not a gap's id, such as G7"),
         ("accept G1 --reason ' '", "reason"),

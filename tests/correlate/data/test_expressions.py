@@ -30,6 +30,12 @@ def test_values(text, expected):
     ("text", "message"),
     [
         ("nmae", "no column named 'nmae'. Choose from: name"),
+        ("name=fp8", "no column named 'fp8'.* single quotes: 'fp8'"),
+        ('name <> "fp8"', "single quotes: 'fp8'"),
+        ("name in ('a', fp8)", "single quotes: 'fp8'"),
+        ("name like fp8", "single quotes: 'fp8'"),
+        ("name = 2d_conv", "single quotes"),
+        ("nmae = 'a'", r"Choose from: [^']*$"),
         ("name +", "neither a column nor an SQL expression"),
         ("sum(prob.C)", "one plain value for each row"),
         ("[1, 2]", "one plain value for each row"),

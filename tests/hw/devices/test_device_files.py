@@ -60,7 +60,7 @@ def test_a_file_as_windows_saves_it(write, encoding):
         ('cores = { value = 1.5, source = "s" }', "whole number"),
         ('cores = { value = nan, source = "s" }', "not a number"),
         ("cores = 4", r"needs its source\. Write it like: cores = \{ value = 4, source"),
-        ("cores = { value = 4 }", "source: Field required"),
+        ("cores = { value = 4 }", "source is missing"),
         ('cores = { value = 4, source = "s" }\nCORES = { value = 5, source = "s" }', "line 4: cores is stated twice"),
         ("cores = {", "not valid TOML"),
     ],
