@@ -1,11 +1,10 @@
 """Explains the move of one side, between two nights, by that side's own counters."""
 
 from collections.abc import Mapping
-from typing import get_args
 
 import numpy as np
 
-from silcorr.baselines.nights import SideName
+from silcorr.baselines.nights import SIDES, SideName
 from silcorr.correlate.analysis.families import MIN_FAMILIES, families_of
 from silcorr.correlate.analysis.gaps.attribution import Attribution, attribute
 from silcorr.correlate.analysis.gaps.counters.consequences import by_statement
@@ -52,7 +51,7 @@ def moved_counters(selected: Selected, metric: str, parts: Mapping[SideName, flo
 
 
 def _of_side(selected: Selected, metric: str, side: SideName) -> list[MovedCounter]:
-    if not (read := _read(selected, metric, get_args(SideName).index(side))):
+    if not (read := _read(selected, metric, SIDES.index(side))):
         return []
     target, amounts, counters, families = read
     moves = {name: np.nan_to_num(new - old) for name, (old, new) in counters.items()}

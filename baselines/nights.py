@@ -21,6 +21,7 @@ from silcorr.correlate.store.database import now
 
 Verdict = Literal["pass", "fail", "unproven"]
 SideName = Literal["model", "reference"]
+SIDES: tuple[SideName, SideName] = ("model", "reference")
 Cause = Literal["none", "model", "reference", "both"]
 
 _PAIRING = ("on", "clock_hz", "allow_mismatch")

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import get_args
 
 import numpy as np
 
 from silcorr.baselines.cause import name_cause, split_change
 from silcorr.baselines.gate.results import MetricChange, SideChange
 from silcorr.baselines.gate.side_by_side import NEW_PREDICTED, MetricOfFourRuns, SideShift
-from silcorr.baselines.nights import SideName
+from silcorr.baselines.nights import SIDES, SideName
 from silcorr.correlate.analysis.accuracy import Tolerance, accuracy
 from silcorr.correlate.data.noise import shift
 from silcorr.correlate.data.records import finite
@@ -32,7 +31,7 @@ def metric_change(
         overall=accuracy(predicted, measured, tolerance),
         added=int((sides.paired & ~sides.pinned).sum()),
         missing=int((sides.pinned & ~sides.paired).sum()),
-        cause=name_cause({*at_fault, *compress(get_args(SideName), (model.moved, reference.moved))}),
+        cause=name_cause({*at_fault, *compress(SIDES, (model.moved, reference.moved))}),
         model=model,
         reference=reference,
     )

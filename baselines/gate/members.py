@@ -4,13 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import get_args
 
 import numpy as np
 
 from silcorr.baselines.gate.results import Check, Finding
 from silcorr.baselines.gate.side_by_side import FourRuns
-from silcorr.baselines.nights import SideName
+from silcorr.baselines.nights import SIDES
 from silcorr.baselines.snapshots import Snapshot
 from silcorr.correlate.data.arrays import Mask
 from silcorr.correlate.data.errors import InputError, listed
@@ -113,7 +112,7 @@ class Membership:
             message=f"Missing or failed: {len(ordered):,} of the baseline's members, in {listed(parts)}. "
             + ("Tonight's sums of these groups are short of them." if members.weights is None else effect),
             workloads=members.alignment.labels(members.ids[ordered]),
-            sides=list(compress(get_args(SideName), lacking)),
+            sides=list(compress(SIDES, lacking)),
         )
 
 

@@ -14,12 +14,11 @@ from silcorr.baselines.gate.side_by_side import (
     OLD_PREDICTED,
     MetricOfFourRuns,
 )
-from silcorr.baselines.nights import SideName
+from silcorr.baselines.nights import SIDES, SideName
 from silcorr.correlate.analysis.accuracy import Tolerance
 from silcorr.correlate.data.arrays import Indices, Mask
 
 _OLD, _NEW = slice(NEW_PREDICTED), slice(NEW_PREDICTED, None)
-_SIDES: tuple[SideName, SideName] = ("model", "reference")
 _MOST = 0.5
 """A side that lost no repeats, and now loses more than this share of one workload's, fails without a test."""
 
@@ -47,7 +46,7 @@ def missing(sides: MetricOfFourRuns, chosen: Mask) -> Onset | None:
         f"Missing or failed: {len(lost):,} of the baseline's {sides.pinned.sum():,} workloads, with {share:.1f}% of "
         f"its measured total ({unpredicted:,} without a prediction, {unmeasured:,} without a measurement)."
     )
-    at_fault = list(compress(_SIDES, (unpredicted, unmeasured)))
+    at_fault = list(compress(SIDES, (unpredicted, unmeasured)))
     return Onset("fail", message, lost[np.argsort(-sizes[lost], kind="stable")], at_fault)
 
 
@@ -90,7 +89,7 @@ def left_zero(sides: MetricOfFourRuns, chosen: Mask, tolerance: Tolerance) -> On
     before, after = (np.nan_to_num(np.abs(predicted - measured)[ids]) for predicted, measured in (old, new))
     is_worse = (after > before) & (after > tolerance.allowance(new[1, ids]))
     counts = " and ".join(
-        f"{count:,} in the {side}" for side, count in zip(_SIDES, alive.sum(axis=1), strict=True) if count
+        f"{count:,} in the {side}" for side, count in zip(SIDES, alive.sum(axis=1), strict=True) if count
     )
     outcome = (
         f"In {is_worse.sum():,} the model and the reference have drawn apart."
@@ -101,7 +100,7 @@ def left_zero(sides: MetricOfFourRuns, chosen: Mask, tolerance: Tolerance) -> On
         f"Zero in the baseline, but up to {np.abs(new[alive]).max():,.6g} now: {len(ids):,} of "
         f"{np.isfinite(old).any(axis=0).sum():,} workloads ({counts}). {outcome}"
     )
-    at_fault = list(compress(_SIDES, alive.any(axis=1)))
+    at_fault = list(compress(SIDES, alive.any(axis=1)))
     return Onset("fail" if is_worse.any() else "warn", message, ids[np.lexsort((-after, ~is_worse))], at_fault)
 
 
@@ -115,7 +114,7 @@ def failing_repeats(sides: MetricOfFourRuns, chosen: Mask, significance: float) 
     tried, failed = sides.attempts[:, among], sides.failures[:, among]
     shares = failed / tried
     growth, sentences, is_failure = np.zeros(len(among)), {}, False
-    for old, side in enumerate(_SIDES):
+    for old, side in enumerate(SIDES):
         new = old + NEW_PREDICTED
         grown = shares[new] > shares[old]
         if not grown.any():

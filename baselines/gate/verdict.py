@@ -10,7 +10,7 @@ from silcorr.baselines.gate.checker import Checker, GateInput, GateOptions
 from silcorr.baselines.gate.estimated import NEW, OLD
 from silcorr.baselines.gate.results import Differences, Finding, GateResult, MetricChange, Severity
 from silcorr.baselines.gate.side_by_side import FourRuns
-from silcorr.baselines.nights import SideName, Verdict
+from silcorr.baselines.nights import SIDES, Verdict
 from silcorr.baselines.snapshots import Snapshot
 from silcorr.correlate.data.identity import differences
 from silcorr.correlate.data.text_columns import require_name
@@ -46,7 +46,7 @@ def gate(case: GateInput, options: GateOptions) -> tuple[GateResult, dict[str, S
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
     infos = [run.info for run in runs]
     sides = {side for finding in findings for side in finding.sides}
-    sides |= {side for side in get_args(SideName) for change in checker.metrics.values() if getattr(change, side).moved}
+    sides |= {side for side in SIDES for change in checker.metrics.values() if getattr(change, side).moved}
     result = GateResult(
         **dict(case.pair),
         verdict=_verdict(findings),
@@ -73,7 +73,7 @@ def _moved_counters(selected: Selected, metrics: Mapping[str, MetricChange]) -> 
     """The first metric leads, and the others may be its counters."""
     if not (name := next(iter(metrics), None)):
         return []
-    sides = {side: getattr(metrics[name], side) for side in get_args(SideName)}
+    sides = {side: getattr(metrics[name], side) for side in SIDES}
     return moved_counters(selected, name, {side: change.part or 0 for side, change in sides.items() if change.moved})
 
 

@@ -14,7 +14,7 @@ from silcorr.baselines.counters import MovedCounter
 from silcorr.baselines.nights import Cause, Night, RunPair, Verdict, nights_in_doubt
 from silcorr.baselines.snapshots import Layout, Snapshot
 from silcorr.baselines.trend.changepoints import MIN_NIGHTS, LevelChange, find_steps
-from silcorr.correlate.analysis.accuracy import Accuracy, Tolerance, accuracy, mape, percent_errors, total_error
+from silcorr.correlate.analysis.accuracy import Accuracy, Tolerance, accuracy, mape, percent_errors
 from silcorr.correlate.analysis.sampling.estimation import FULL, Estimate, SuiteFigures
 from silcorr.correlate.analysis.scores import geomean
 from silcorr.correlate.data.arrays import Floats, Indices
@@ -258,11 +258,11 @@ def _point(
 
 def _suite_point(pair: RunPair, snapshot: Snapshot, suite: int) -> TrendPoint:
     """Among nights that have a subset: the estimate, or a full night's own figures."""
-    values, figures = (snapshot.predicted, snapshot.measured), {}
+    figures = {}
     if snapshot.estimate:
         figures = snapshot.estimate.best.model_dump(include=set(SuiteFigures.model_fields))
     elif len(snapshot.measured) >= FULL * suite:
-        figures = {"mape": mape(*values), "total_error": total_error(*values), "geomean_error": geomean(*values).error}
+        figures = dict(SuiteFigures.of(snapshot.predicted, snapshot.measured))
     return _described(pair, snapshot, figures | {"pairs": len(snapshot.measured), "estimate": snapshot.estimate})
 
 

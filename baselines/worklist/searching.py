@@ -18,9 +18,10 @@ from silcorr.correlate.analysis.gaps.following import KnownGap, RemeasuredGap, f
 from silcorr.correlate.analysis.gaps.outlines import EarlierPairs, Outline, OutlinedStudy, draw
 from silcorr.correlate.analysis.gaps.ranking import examples
 from silcorr.correlate.analysis.gaps.results import GapOptions
-from silcorr.correlate.analysis.gaps.rules import Mask, Rule
+from silcorr.correlate.analysis.gaps.rules import Rule
 from silcorr.correlate.analysis.gaps.sizes import size_of
 from silcorr.correlate.analysis.gaps.study import Study, diagnose
+from silcorr.correlate.data.arrays import Mask
 from silcorr.correlate.matching.alignment import align
 from silcorr.correlate.matching.selection import Selected
 

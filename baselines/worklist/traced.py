@@ -1,6 +1,6 @@
 """Follows the rules of a trace on a worklist of their own. The trace measures them, and the worklist judges."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection
@@ -27,16 +27,11 @@ class TracedRule:
     per_event: float
     workloads: list[str]
     """Those in which it occurs."""
-    events: int
     size: float
     """The percentage of those workloads' cycles that its fix moves."""
     recoverable: float
     noise: float = 0
     """The standard error of `size`."""
-
-
-Measure = Callable[[list[str]], list[TracedRule]]
-"""From the definitions of the known rules, to those that can be measured and any new ones, fitted together."""
 
 
 def known_rules(database: Database, scope: WorklistScope) -> list[str]:
@@ -48,17 +43,18 @@ def known_rules(database: Database, scope: WorklistScope) -> list[str]:
         return [each.definition or "" for each in store.outlines(connection, known.id).values()] if known else []
 
 
-def follow_rules(database: Database, scope: WorklistScope, visit: Visit, measure: Measure) -> UpdatedWorklist:
+def follow_rules(database: Database, scope: WorklistScope, visit: Visit, rules: list[TracedRule]) -> UpdatedWorklist:
     """Update the worklist of some traces, or start it. Traces have no date, so the last to come are the newest."""
     with database.writing() as connection:
-        return record_search(connection, _TraceSearch(scope, visit, measure), newest=True)
+        return record_search(connection, _TraceSearch(scope, visit, rules), newest=True)
 
 
 @dataclass(frozen=True)
 class _TraceSearch:
     scope: WorklistScope
     visit: Visit
-    measure: Measure
+    rules: list[TracedRule]
+    """The known rules that could be measured and any new ones, fitted together."""
     options: GapOptions = field(default_factory=GapOptions)
     too_few: bool = False
 
@@ -66,7 +62,7 @@ class _TraceSearch:
         """Its outlines refer to nothing."""
 
     def sightings(self, connection: DuckDBPyConnection, known: Sequence[ListedGap], /) -> list[Sighting]:
-        rules = {rule.definition: rule for rule in self.measure([gap.outline.definition or "" for gap in known])}
+        rules = {rule.definition: rule for rule in self.rules}
         found = [self._sighting(gap, rules.pop(gap.outline.definition or "", None)) for gap in known]
         return found + [self._sighting(None, rule) for rule in rules.values()]
 

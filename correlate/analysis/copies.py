@@ -16,8 +16,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from silcorr.correlate.analysis.corrections.regression import sample
 from silcorr.correlate.analysis.distributions import f_tail
+from silcorr.correlate.analysis.splits import sample
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Floats, Indices, row_ids
 from silcorr.correlate.data.errors import listed

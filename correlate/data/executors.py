@@ -7,10 +7,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
+from importlib import import_module
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from silcorr.correlate.data.blocks import cores
 from silcorr.correlate.data.errors import InputError, SilcorrError
@@ -28,6 +30,18 @@ _POLL_SECONDS = 1
 
 class ClusterError(SilcorrError):
     """A Dask cluster cannot finish the work that it was given."""
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keep linear algebra to one thread, so that sums are added in one order wherever the work runs."""
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import_module("scipy.optimize")  # it brings its own BLAS, and only loaded libraries are found
+    return ThreadpoolController()
 
 
 @contextmanager

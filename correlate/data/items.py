@@ -20,7 +20,7 @@ from silcorr.correlate.data.run import Run
 from silcorr.correlate.data.text_columns import find_name
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from scipy.sparse import csc_array, csr_array
 
 WHOLE, ANY_WORD = -1, 0
 _PLACES = 6
@@ -131,6 +131,12 @@ class Mixes:
     def trait_counts(self) -> "csr_array":
         """Rows by `traits`: the occurrences of each."""
         return self.item_counts() @ self._inventory.membership
+
+    def recurring(self) -> tuple[list[Trait], "csc_array"]:
+        """The traits that several rows have, and their columns of `trait_counts`."""
+        counts = self.trait_counts().tocsc()
+        kept = np.flatnonzero(np.diff(counts.indptr) > 1)
+        return [self.traits[number] for number in kept], counts[:, kept]
 
 
 class _Inventory:

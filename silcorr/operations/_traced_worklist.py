@@ -51,9 +51,7 @@ class FollowTrace(Request[FollowedTrace]):
             for name in (report.predicted, report.measured)
         )
         rules = [_traced(gap, report) for gap in (*report.gaps, *report.known)]
-        worklist = follow_rules(
-            database, self.scope, Visit(predicted=next(sides), measured=next(sides)), lambda _: rules
-        )
+        worklist = follow_rules(database, self.scope, Visit(predicted=next(sides), measured=next(sides)), rules)
         return FollowedTrace(**dict(report), worklist=worklist).warned(worklist.warnings)
 
 
@@ -65,7 +63,6 @@ def _traced(gap: InstructionGap, report: TraceReport) -> TracedRule:
         definition=gap.definition.model_dump_json(),
         per_event=gap.per_event,
         workloads=[each.workload for each in own if not _is_cut_short(each)],
-        events=gap.events,
         size=abs(share * gap.per_event),
         noise=abs(share * gap.standard_error),
         recoverable=gap.recoverable,

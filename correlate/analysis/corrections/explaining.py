@@ -9,9 +9,9 @@ import pandas as pd
 
 from silcorr.correlate.analysis.corrections.methods.boosted import tree_inputs
 from silcorr.correlate.analysis.corrections.protocol import Inputs
-from silcorr.correlate.analysis.corrections.regression import sample
 from silcorr.correlate.analysis.corrections.terms import Term, alignments, numeric_columns, plain_terms, telling_items
 from silcorr.correlate.analysis.corrections.training import Trained
+from silcorr.correlate.analysis.splits import sample
 from silcorr.correlate.data.records import Record
 
 _FITTED_WORKLOADS = 3_000

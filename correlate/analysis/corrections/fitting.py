@@ -23,18 +23,13 @@ from silcorr.correlate.analysis.corrections.protocol import CorrectionMethod, Co
 from silcorr.correlate.analysis.corrections.screening import Screening
 from silcorr.correlate.analysis.corrections.training import Trained, class_rows
 from silcorr.correlate.analysis.corrections.trust import MIN_CALIBRATION, Bands, Extent
-from silcorr.correlate.analysis.corrections.validation import (
-    TrainingSet,
-    Validation,
-    assign_folds,
-    one_thread,
-    validate,
-)
+from silcorr.correlate.analysis.corrections.validation import TrainingSet, Validation, validate
 from silcorr.correlate.analysis.families import MIN_FAMILIES, Families, families_of
+from silcorr.correlate.analysis.splits import assign_folds
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Floats, Indices
 from silcorr.correlate.data.errors import InputError, NotFoundError, listed
-from silcorr.correlate.data.executors import map_items
+from silcorr.correlate.data.executors import map_items, one_thread
 from silcorr.correlate.data.features import PREDICTED
 from silcorr.correlate.data.items import stated_items
 from silcorr.correlate.data.messages import flag

@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from silcorr.correlate.analysis.corrections.regression import sample
 from silcorr.correlate.analysis.corrections.terms import numeric_columns, size_columns
+from silcorr.correlate.analysis.splits import sample
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.features import PREDICTED
 from silcorr.correlate.data.progress import checkpoint

@@ -7,17 +7,12 @@ import pandas as pd
 
 from silcorr.correlate.analysis.corrections.protocol import CorrectionModel
 from silcorr.correlate.analysis.corrections.terms import Term, matrix
-from silcorr.correlate.data.arrays import Floats, Indices
+from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.progress import checkpoint
 
 _REWEIGHTINGS = 15
 _PAIRS_PER_TERM = 8
 _MAX_TERMS = 20
-
-
-def sample(count: int, limit: int, seed: int) -> Indices:
-    """Up to `limit` of `count` positions, in order."""
-    return np.sort(np.random.default_rng(seed).permutation(count)[:limit])
 
 
 def design(terms: Sequence[Term], frame: pd.DataFrame) -> Floats:

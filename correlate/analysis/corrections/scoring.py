@@ -117,7 +117,7 @@ class Scorer:
             ids = text_columns.distinct_rows(workloads[rest])[0]
             if ids.max() + 1 >= copies.distinct:  # else the other columns do not tell the workloads apart
                 is_trained = np.isin(ids, ids[is_trained])
-        seen, rows = is_trained[pairs.model.rows], np.flatnonzero((pairs.predicted > 0) & (pairs.measured > 0))
+        seen, rows = is_trained[pairs.model.rows], np.flatnonzero(pairs.is_positive)
         if seen.any() and not seen.all() and (sets := copies_among(pairs, rows)):
             seen[rows] = np.isin(sets.ids, sets.ids[seen[rows]])
         return np.asarray(seen)

@@ -62,11 +62,10 @@ class Screening:
         self.recipe = self._recipe()
 
     def _is_ignored(self, name: str) -> bool:
-        return any(matches(name, pattern) for pattern in self._options.ignore)
+        return matches(name, *self._options.ignore)
 
     def _is_declared(self, name: str) -> bool:
-        patterns = [*self._options.term, *self._options.keep, f"{STAGE}*", f"{WORK}*"]
-        return any(matches(name, pattern) for pattern in patterns)
+        return matches(name, *self._options.term, *self._options.keep, f"{STAGE}*", f"{WORK}*")
 
     def _drop(self, names: list[str], reason: Reason) -> None:
         self.dropped += [Dropped(feature=name, reason=reason) for name in names]
@@ -142,6 +141,6 @@ class Screening:
         return bool(is_dense and abs(column.rank().corr(self.frame[PREDICTED].rank())) < 0.5)
 
 
-def matches(name: str, pattern: str) -> bool:
-    """Whether a pattern of --ignore or --keep names a column."""
-    return bool(find_column(pattern, [name])) or fnmatchcase(name.casefold(), pattern.casefold())
+def matches(name: str, *patterns: str) -> bool:
+    """Whether any pattern of --ignore or --keep names a column."""
+    return any(find_column(each, [name]) or fnmatchcase(name.casefold(), each.casefold()) for each in patterns)

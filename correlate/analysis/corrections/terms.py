@@ -150,12 +150,9 @@ def item_counts(frame: pd.DataFrame) -> tuple[list[Term], "csc_array"]:
 
     terms, parts = [], [sparse.csc_array((len(frame), 0))]
     for name in item_columns(frame):
-        mixes = Mixes(frame[name])
-        counts = mixes.trait_counts().tocsc()
-        recurring = np.flatnonzero(np.diff(counts.indptr) > 1)
-        traits = (mixes.traits[number] for number in recurring)
+        traits, counts = Mixes(frame[name]).recurring()
         terms += [Term(kind="count", columns=(name,), level=trait.text, place=trait.place) for trait in traits]
-        parts.append(counts[:, recurring])
+        parts.append(counts)
     return terms, sparse.hstack(parts, format="csc")
 
 

@@ -128,7 +128,7 @@ class Types:
             if not any(matches(name, pattern) for name in [*known, *run.info.metrics]):
                 raise NotFoundError.among("feature", pattern, known)
         per = options.per and text_columns.require_name("feature of the predicted run", options.per, known)
-        ignored = [name for name in known if any(matches(name, pattern) for pattern in options.ignore)]
+        ignored = [name for name in known if matches(name, *options.ignore)]
         sizes = {name: frame[name].nunique(dropna=False) for name in known if name not in ignored}
         weights = np.abs(totals.amounts) / totals.shown(totals.predicted)[totals.groups]
         terms = [

@@ -20,16 +20,16 @@ from silcorr.correlate.analysis.corrections.correction import (
     Part,
 )
 from silcorr.correlate.analysis.corrections.fitting import MemberFit
-from silcorr.correlate.analysis.corrections.methods.loglinear import LogLinear
-from silcorr.correlate.analysis.corrections.methods.simple import Scale
-from silcorr.correlate.analysis.corrections.protocol import Coefficient, CorrectionModel
-from silcorr.correlate.analysis.corrections.regression import sum_formula
+from silcorr.correlate.analysis.corrections.methods.loglinear import LogLinear, log_linear_model
+from silcorr.correlate.analysis.corrections.methods.simple import Scale, scale_model
+from silcorr.correlate.analysis.corrections.protocol import CorrectionModel
 from silcorr.correlate.analysis.corrections.terms import Term
 from silcorr.correlate.analysis.corrections.total_inputs import MeasuredTotals, Types
 from silcorr.correlate.analysis.corrections.trust import MIN_CALIBRATION, error_bound
 from silcorr.correlate.analysis.corrections.type_factors import Sums, fit_factors
 from silcorr.correlate.analysis.corrections.validation import NONE, Scores
 from silcorr.correlate.analysis.families import MIN_FAMILIES, Families, families_of
+from silcorr.correlate.analysis.splits import folds_in_turn
 from silcorr.correlate.data.arrays import Floats, Indices
 from silcorr.correlate.data.errors import InputError, listed
 from silcorr.correlate.data.features import PREDICTED
@@ -124,10 +124,8 @@ class _Factors:
     def held_out(self) -> Floats:
         """Each total, as it is corrected by a fit to the other families."""
         sums, values = self._sums, np.empty(len(self.families.ids))
-        for fold in range(min(self.families.count, _MAX_FOLDS)):
-            left_out = np.arange(fold, self.families.count, _MAX_FOLDS)
-            rows = np.isin(self.families.ids, left_out)
-            values[rows] = sums.add_up(sums.corrected(self.logs(left_out)))[rows]
+        for rows in folds_in_turn(self.families.ids, _MAX_FOLDS):
+            values[rows] = sums.add_up(sums.corrected(self.logs(self.families.ids[rows])))[rows]
         return self.totals.shown(values)
 
     @cached_property
@@ -153,7 +151,7 @@ class _Factors:
         method, model, factors = NONE, CorrectionModel(formula=PREDICTED), {}
         if chosen != NONE:
             logs = self.logs(np.empty(0, dtype=int)) * (-1 if self.totals.is_inverse else 1)
-            method, model = Scale.name, _scale(logs[0])
+            method, model = Scale.name, scale_model(float(np.exp(logs[0])))
         if chosen == PER_TYPE:
             method, model = LogLinear.name, _per_type(types, logs)
             names = ["all", *(f"{term.columns[0]} = {term.level}" for term in types.terms), "each tenfold of size"]
@@ -178,24 +176,12 @@ class _Factors:
         }
 
 
-def _scale(log: float) -> CorrectionModel:
-    scale = float(np.exp(log))
-    return CorrectionModel(formula=f"{scale:.9g} * {PREDICTED}", coefficients=[Coefficient(name="scale", value=scale)])
-
-
 def _per_type(types: Types, logs: Floats) -> CorrectionModel:
     """The factors as a log-linear model, whose terms pick out the types."""
     terms = [Term.of(), *types.terms, Term(columns=(PREDICTED,), log=True)]
     exponent = logs[-1] / np.log(10)
     logs = np.array([logs[0] - exponent * np.log(types.typical_size or 1), *logs[1:-1], exponent])
-    return CorrectionModel(
-        formula=f"{PREDICTED} * exp({sum_formula(terms, logs, pd.DataFrame(columns=[PREDICTED]))})",
-        coefficients=[
-            Coefficient(name=str(term) if term.columns else "constant", value=log)
-            for term, log in zip(terms, logs, strict=True)
-        ],
-        terms=terms,
-    )
+    return log_linear_model(terms, logs, [(None, None)] * len(terms), pd.DataFrame(columns=[PREDICTED]))
 
 
 def _by_members(
@@ -237,8 +223,7 @@ def _choose(tried: dict[str, Floats], measured: Floats, families: Indices) -> tu
         return next((name for name in others if scores.helps(name, simple)), simple)
 
     chosen, held_out = choice(np.ones(len(measured), dtype=bool)), tried[NONE].copy()
-    for fold in range(min(families.max() + 1, _MAX_FOLDS)) if chosen != NONE else ():
-        rows = families % _MAX_FOLDS == fold
+    for rows in folds_in_turn(families, _MAX_FOLDS) if chosen != NONE else ():
         held_out[rows] = tried[choice(~rows)][rows]
     return chosen, held_out
 

@@ -2,22 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
-from importlib import import_module
 from itertools import combinations
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from silcorr.correlate.analysis.accuracy import percent_errors
 from silcorr.correlate.analysis.corrections.methods.simple import Unchanged
 from silcorr.correlate.analysis.corrections.protocol import CorrectionMethod, Inputs, UnsuitableError
 from silcorr.correlate.analysis.corrections.training import Trained
-from silcorr.correlate.analysis.splits import FOLDS
 from silcorr.correlate.data.arrays import Floats, Indices
-from silcorr.correlate.data.executors import map_items
+from silcorr.correlate.data.executors import map_items, one_thread
 
 NONE = Unchanged.name
 _TO_HELP = 2  # standard errors by which a method must beat the raw model
@@ -64,27 +59,6 @@ class Validation:
     """For each pair, a prediction by a model that was chosen and fitted without the pair's fold."""
     tried: Predictions
     skipped: dict[str, str]
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """Keep linear algebra to one thread, so that sums are added in one order wherever a fold is fitted."""
-    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
-    return limit
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    import_module("scipy.optimize")  # it brings its own BLAS, and only loaded libraries are found
-    return ThreadpoolController()
-
-
-def assign_folds(groups: Indices, seed: int) -> Indices:
-    """Deal whole groups at random into up to five folds, the largest groups first so that the folds are alike."""
-    sizes = np.bincount(groups)
-    shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    folds = np.empty(len(sizes), dtype=np.int64)
-    folds[shuffled[np.argsort(-sizes[shuffled], kind="stable")]] = np.arange(len(sizes)) % FOLDS
-    return folds[groups]
 
 
 def validate(problem: TrainingSet, methods: Sequence[CorrectionMethod], executor: Executor | None) -> Validation:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from silcorr.correlate.analysis.gaps.regression import sizes_of
-from silcorr.correlate.analysis.gaps.sets import SetSearch, folds_of
+from silcorr.correlate.analysis.gaps.sets import SetSearch
+from silcorr.correlate.analysis.splits import folds_in_turn
 from silcorr.correlate.data.arrays import Floats, Indices
 
 
@@ -35,7 +36,7 @@ def attribute(before: Floats, after: Floats, counters: Mapping[str, Floats], fam
     if not (chosen := search.confirmed(allowed)):
         return Attribution({}, 0)
     left = errors.copy()
-    for held_out in folds_of(families):
+    for held_out in folds_in_turn(families):
         others = search.on(~held_out)
         own = others.confirmed(allowed)
         left[held_out] -= columns[held_out][:, own] @ others.fit(own).coefficients

@@ -8,9 +8,9 @@ from silcorr.correlate.analysis.accuracy import mape
 from silcorr.correlate.analysis.gaps.following import KnownGap, follow, measured
 from silcorr.correlate.analysis.gaps.outlines import EarlierPairs, Outline, OutlinedStudy, draw
 from silcorr.correlate.analysis.gaps.results import GapChange, Since, SinceStatus
-from silcorr.correlate.analysis.gaps.rules import Mask
 from silcorr.correlate.analysis.gaps.sizes import Size, change, size_of
 from silcorr.correlate.analysis.gaps.study import Study
+from silcorr.correlate.data.arrays import Mask
 from silcorr.correlate.data.errors import IncomparableError
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.matching.alignment import Matching

@@ -28,11 +28,11 @@ class FeatureChoice(Record):
 
     def ignores(self, name: str) -> bool:
         """Whether a feature or a counter is to be left out."""
-        return any(_names_any(pattern, [name]) for pattern in self.ignore)
+        return matches(name, *self.ignore)
 
     def keeps(self, name: str) -> bool:
         """Whether a counter is to be searched, though it seems a consequence."""
-        return any(_names_any(pattern, [name]) for pattern in self.keep)
+        return matches(name, *self.keep)
 
     def screening(self, run: Run, pairs: Pairs) -> Screening:
         """The inputs of `run`, which has the workloads of the pairs' predicted run, screened as for a correction."""

@@ -12,10 +12,11 @@ import numpy as np
 
 from silcorr.correlate.analysis.gaps.discovery import renamed
 from silcorr.correlate.analysis.gaps.outlines import PlacedOutline
-from silcorr.correlate.analysis.gaps.rules import Condition, Mask, Rule, overlap
+from silcorr.correlate.analysis.gaps.rules import Condition, Rule, overlap
 from silcorr.correlate.analysis.gaps.sizes import CLEAR, Size, change, size_of
 from silcorr.correlate.analysis.gaps.study import Study
 from silcorr.correlate.analysis.gaps.terms import FittedTerms, fit, is_apart
+from silcorr.correlate.data.arrays import Mask
 
 _SAME_WORKLOADS = 0.6  # overlap
 _SAME_EVENT = 0.995  # the cosine between two counters

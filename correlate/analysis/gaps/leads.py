@@ -8,10 +8,10 @@ import pandas as pd
 from silcorr.correlate.analysis.gaps.discovery import discover
 from silcorr.correlate.analysis.gaps.mixes import ItemSearch
 from silcorr.correlate.analysis.gaps.regimes import SEARCHED_PAIRS, standing_apart
-from silcorr.correlate.analysis.gaps.rules import MAX_LEVELS, Condition, Mask, Rule, overlap
+from silcorr.correlate.analysis.gaps.rules import MAX_LEVELS, Condition, Rule, overlap
 from silcorr.correlate.analysis.gaps.study import Study
 from silcorr.correlate.analysis.gaps.terms import PairSample
-from silcorr.correlate.data.arrays import Floats, Indices
+from silcorr.correlate.data.arrays import Floats, Indices, Mask
 from silcorr.correlate.data.items import is_items
 
 FEW_GROUPS = 200

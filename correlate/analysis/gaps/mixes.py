@@ -20,17 +20,14 @@ class ItemSearch:
 
     def __init__(self, column: pd.Series) -> None:
         mixes = Mixes(column)
-        counts = mixes.trait_counts().tocsc()
-        recurring = np.flatnonzero(np.diff(counts.indptr) > 1)
         self.feature = str(column.name)
-        self._traits = [mixes.traits[number] for number in recurring]
-        self._counts = counts[:, recurring]
+        self._traits, self._counts = mixes.recurring()
         self._presence = self._counts.sign().tocsr()
         self._holders = self._presence.T.tocsr()
-        self._chance = 2 * np.log(max(len(recurring), 2))
+        self._chance = 2 * np.log(max(len(self._traits), 2))
         # A word may hold the wrong items and some right ones, so lists of single items are tried too.
         is_single = np.array([mixes.having([trait]).sum() == 1 for trait in self._traits], dtype=bool)
-        self._choices = [np.ones(len(recurring), dtype=bool), *([] if is_single.all() else [is_single])]
+        self._choices = [np.ones(len(self._traits), dtype=bool), *([] if is_single.all() else [is_single])]
 
     def present(self, rows: Indices, values: Floats, gains: Gains, longest: int) -> Iterator[tuple[float, Condition]]:
         """For each sign of the values, the traits whose presence best sets some of `rows` apart, with the gain."""

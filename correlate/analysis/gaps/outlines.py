@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.analysis.gaps.results import GapKind
-from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Condition, Counted, Mask, Rule
+from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Condition, Counted, Rule
 from silcorr.correlate.analysis.gaps.study import Study
 from silcorr.correlate.analysis.gaps.terms import ErrorTerm, TermKind
 from silcorr.correlate.analysis.periods import Form
-from silcorr.correlate.data.arrays import Indices
+from silcorr.correlate.data.arrays import Indices, Mask
 from silcorr.correlate.data.errors import IncomparableError, SilcorrError
 from silcorr.correlate.data.expressions import ALL_WORKLOADS
 from silcorr.correlate.data.items import Trait

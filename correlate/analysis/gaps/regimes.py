@@ -11,11 +11,11 @@ from silcorr.correlate.analysis.gaps.bags import sorted_by_cost
 from silcorr.correlate.analysis.gaps.confirmation import adjusted_p_values, halves, supported_terms
 from silcorr.correlate.analysis.gaps.discovery import contrast, discover, renamed
 from silcorr.correlate.analysis.gaps.results import DEFAULT_LIMIT, GapOptions
-from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Mask, Rule, overlap
+from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Rule, overlap
 from silcorr.correlate.analysis.gaps.search import RuleSearch
 from silcorr.correlate.analysis.gaps.sizes import extent
 from silcorr.correlate.analysis.gaps.terms import COMMON_SHARE, FittedTerms, PairSample, fit
-from silcorr.correlate.data.arrays import Floats, Indices
+from silcorr.correlate.data.arrays import Floats, Indices, Mask
 
 SEARCHED_PAIRS = 4_000
 _LEAD_P_VALUE = 0.25

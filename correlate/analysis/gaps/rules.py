@@ -6,16 +6,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from silcorr.correlate.analysis.corrections.terms import sql_name
+from silcorr.correlate.data.arrays import Floats, Mask
 from silcorr.correlate.data.expressions import ALL_WORKLOADS
 from silcorr.correlate.data.items import Mixes
 
 MAX_LEVELS = 200
 """The most names in a list."""
 
-Mask = NDArray[np.bool_]
 Test = Literal["<=", ">", "in", "not in", "multiple", "not multiple", "is null", "is not null", "has", "has not"]
 
 _PAIRS: list[tuple[Test, Test]] = [
@@ -62,7 +61,7 @@ class Condition:
                 return np.equal(self.count(features) > 0, self.test == "has")
         return known & ~self.opposite().holds(features)
 
-    def count(self, features: pd.DataFrame) -> NDArray[np.float64]:
+    def count(self, features: pd.DataFrame) -> Floats:
         """How many of each row's items have one of the traits."""
         mixes = Mixes(features[self.feature])
         return mixes.count(mixes.having(self.levels))

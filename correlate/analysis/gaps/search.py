@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.analysis.gaps.mixes import ItemSearch
-from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, MAX_LEVELS, Condition, Mask, Rule, round_between
-from silcorr.correlate.data.arrays import Floats, Indices
+from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, MAX_LEVELS, Condition, Rule, round_between
+from silcorr.correlate.data.arrays import Floats, Indices, Mask
 from silcorr.correlate.data.items import is_items
 from silcorr.correlate.data.progress import checkpoint
 

@@ -10,7 +10,6 @@ from silcorr.correlate.data.arrays import Floats, Indices
 from silcorr.correlate.data.progress import checkpoint
 
 MAX_TERMS = 10
-FOLDS = 10
 _PAIRS_A_TERM = 4
 TERM_PRICE = 6
 """In deviance. A counter also pays what the best of as many useless ones would win by chance."""
@@ -106,12 +105,6 @@ class SetSearch:
 def without(chosen: Chosen, column: int) -> Chosen:
     """The other columns."""
     return tuple(each for each in chosen if each != column)
-
-
-def folds_of(families: Indices) -> list[np.ndarray]:
-    """Masks that hold each family out once. Families are dealt in turn into at most `FOLDS` of them."""
-    numbers = np.unique(families, return_inverse=True)[1] % FOLDS
-    return [numbers == fold for fold in range(numbers.max(initial=-1) + 1)]
 
 
 class _Beam:

@@ -7,9 +7,9 @@ import numpy as np
 from silcorr.correlate.analysis.accuracy import total_error
 from silcorr.correlate.analysis.gaps.discovery import tamed
 from silcorr.correlate.analysis.gaps.results import CounterError, Suspect
-from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Mask, Rule
+from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Rule
 from silcorr.correlate.analysis.gaps.study import MIN_PAIRS, Study
-from silcorr.correlate.data.arrays import Floats
+from silcorr.correlate.data.arrays import Floats, Mask
 
 _MIN_PAIRS = 8
 _MIN_CORRELATION = 0.3

@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.analysis.gaps.regression import Estimates, estimate, sizes_of
-from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Counted, Mask, Rule, outside_of
+from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Counted, Rule, outside_of
 from silcorr.correlate.analysis.periods import Form, wave
-from silcorr.correlate.data.arrays import Floats, Indices
+from silcorr.correlate.data.arrays import Floats, Indices, Mask
 from silcorr.correlate.data.progress import checkpoint
 
 TermKind = Literal["slope", "fixed", "trend", "sawtooth", "each", "cost", "count"]

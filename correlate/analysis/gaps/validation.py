@@ -3,9 +3,9 @@
 import numpy as np
 
 from silcorr.correlate.analysis.accuracy import Accuracy, accuracy
-from silcorr.correlate.analysis.gaps.sets import folds_of
 from silcorr.correlate.analysis.gaps.study import Study
 from silcorr.correlate.analysis.gaps.terms import FittedTerms, settle
+from silcorr.correlate.analysis.splits import folds_in_turn
 
 _FITTED_PAIRS = 4_000  # in each fold
 
@@ -30,7 +30,7 @@ def validate(found: Study) -> tuple[Accuracy, Accuracy]:
         gaps.outside(*(rule for rule in gaps.rules if rule.event and not rule.conditions)),
         sample.predicted.copy(),
     )
-    for is_held_out in folds_of(units):
+    for is_held_out in folds_in_turn(units):
         start = regimes
         if found.finder and gaps.of_events().terms:
             start = FittedTerms(found.finder.found_in(~is_held_out).coefficients | regimes.coefficients)

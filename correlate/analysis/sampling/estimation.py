@@ -31,6 +31,12 @@ class SuiteFigures(Record):
     geomean_error: float | None = None
     """Of the suite's score."""
 
+    @staticmethod
+    def of(predicted: Floats, measured: Floats) -> "SuiteFigures":
+        """Those of a full run's pairs."""
+        pairs = predicted, measured
+        return SuiteFigures(mape=mape(*pairs), total_error=total_error(*pairs), geomean_error=geomean(*pairs).error)
+
 
 class Estimate(SuiteFigures):
     """A suite's figures as a subset shows them. An interval is None where too few were measured to tell."""
@@ -84,8 +90,7 @@ def estimate(name: str, last: SuiteValues, tonight: SuiteValues, rows: Indices, 
     rows, weights = rows[paired[rows]], weights[paired[rows]]
     found = Estimate(subset=name, workloads=len(rows), suite_workloads=len(paired))
     if paired.any() and paired.mean() >= FULL:
-        pairs = tonight.predicted[paired], tonight.measured[paired]
-        actual = SuiteFigures(mape=mape(*pairs), total_error=total_error(*pairs), geomean_error=geomean(*pairs).error)
+        actual = SuiteFigures.of(tonight.predicted[paired], tonight.measured[paired])
         found = found.model_copy(update={"actual": actual})
     if not len(rows):
         return found

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from silcorr.correlate.analysis.corrections.regression import sample
 from silcorr.correlate.analysis.corrections.trust import Extent
 from silcorr.correlate.analysis.gaps.rules import Rule
 from silcorr.correlate.analysis.gaps.search import SHORT_LIST, RuleSearch
+from silcorr.correlate.analysis.splits import sample
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.records import Record
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from silcorr.correlate.analysis.accuracy import mape
 from silcorr.correlate.analysis.families import find_families
+from silcorr.correlate.analysis.splits import folds_in_turn
 from silcorr.correlate.analysis.traces.candidates import RuleCandidates, RuleTerm, candidates_of
 from silcorr.correlate.analysis.traces.fitting import FittedRules, fit_terms
 from silcorr.correlate.analysis.traces.opcodes import scattered, split_classes
@@ -19,7 +20,6 @@ from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Floats, Indices
 from silcorr.correlate.data.progress import track
 
-_FOLDS = 10
 _CONFIRMING = 0.25
 """A held-out workload confirms a rule if at most this share of the rule's cycles is left at its instructions."""
 _HOTTEST = 8
@@ -50,11 +50,11 @@ def explain(profile: Profile, names: Sequence[str]) -> FoundRules:
     """Search all workloads, and then search afresh without each fold of them."""
     candidates = candidates_of(profile)
     fitted, alike = _find(profile, candidates, np.ones(len(profile.rows), dtype=bool))
-    folds = _families(profile, names)[profile.rows["workload"]] % _FOLDS
+    folds = folds_in_turn(_families(profile, names)[profile.rows["workload"]])
     held_out = []
-    for fold in track(np.unique(folds) if folds.any() else [], "Checking the rules"):
-        own = _find(profile, candidates, folds != fold)[0]
-        held_out.append((folds == fold, own.added(), own.residuals(profile)))
+    for is_held in track(folds if len(folds) > 1 else [], "Checking the rules"):
+        own = _find(profile, candidates, ~is_held)[0]
+        held_out.append((is_held, own.added(), own.residuals(profile)))
     return FoundRules(profile, fitted, alike, held_out)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -62,14 +62,10 @@ class Aligned:
 
     def cycles(self) -> tuple[int, int]:
         """The predicted and the measured cycles within the stretches."""
-        sums = [(0, 0)]
-        if (
-            list(self.stretches)
-            == [(0, 0, self.measured.trace.instructions)]
-            == [(0, 0, self.predicted.trace.instructions)]
-        ):
-            return self.predicted.trace.cycles, self.measured.trace.cycles
-        sums += [(int(each.predicted.sum()), int(each.measured.sum())) for each in self.parts()]
+        traces = self.predicted.trace, self.measured.trace
+        if all(list(self.stretches) == [(0, 0, each.instructions)] for each in traces):
+            return traces[0].cycles, traces[1].cycles
+        sums = [(int(each.predicted.sum()), int(each.measured.sum())) for each in self.parts()]
         return sum(ours for ours, _ in sums), sum(theirs for _, theirs in sums)
 
 
@@ -114,7 +110,7 @@ def _windows(aligned: Aligned, lag: int, nodes: "_Nodes", schema: pa.Schema) -> 
     gap = np.full(_CENTRE, _NOWHERE, dtype=np.int32)
     held: list[tuple[Indices, ...]] = []
     count = 0
-    for part in _and_end(aligned.parts(lag)):
+    for part in chain(aligned.parts(lag), [None]):
         if part is None or part.is_start:
             held.append((gap,) * 4)
         if part:
@@ -142,11 +138,6 @@ def _settled(missing: Indices) -> Indices:
     missing[firsts + 1] += missing[firsts]
     missing[firsts] = 0
     return missing
-
-
-def _and_end(parts: Iterator[AlignedPart]) -> Iterator[AlignedPart | None]:
-    yield from parts
-    yield None
 
 
 @dataclass

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from itertools import cycle, zip_longest
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from silcorr.correlate.analysis.tuning.proposals import Proposer
 from silcorr.correlate.analysis.tuning.space import along
 from silcorr.correlate.analysis.tuning.trials import Trials
 from silcorr.correlate.data.arrays import Floats
+from silcorr.correlate.data.executors import one_thread
 
 _SCREEN_STEP = 0.35  # of a parameter's range
 _PROBE_STEP = 0.1
@@ -36,7 +36,7 @@ def search(trials: Trials, seed: int = 0, at_once: int = 1) -> Proposer:
     _explore(proposer, at_once, keep=1)
     trials.run([_tidied(trials)])
     _explore(proposer, at_once, keep=0)
-    with threadpool_limits(1):
+    with one_thread():
         proposer.update(learn=True)
     return proposer
 
@@ -61,7 +61,7 @@ def _explore(proposer: Proposer, at_once: int, keep: int) -> None:
     _descend(proposer, at_once, keep, trials.points[trials.best])
     while trials.left > keep:
         before, left = min(trials.losses), trials.left
-        with threadpool_limits(1):
+        with one_thread():
             proposer.update()
             ways = {_region(trials, index, point): point for index, point in proposer.detours()}
         if way := next((way for way in ways if way not in taken), None):
@@ -84,7 +84,7 @@ def _descend(proposer: Proposer, at_once: int, keep: int, point: Floats, held: i
     trials, darings, stalled = proposer.trials, cycle(_DARING), 0
     lowest, gain, patience = (min(trials.losses), _GAIN, _PATIENCE) if held is None else (np.inf, _DETOUR_GAIN, 1)
     while trials.left > keep and stalled < patience:
-        with threadpool_limits(1):
+        with one_thread():
             proposer.update()
             ranked = [proposer.propose(next(darings), point, held) for _ in range(min(at_once, trials.left - keep))]
         if not (count := trials.run(_interleaved(each[:20] for each in ranked), len(ranked))):

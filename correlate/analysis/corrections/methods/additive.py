@@ -6,12 +6,12 @@ from silcorr.correlate.analysis.corrections.protocol import Coefficient, Correct
 from silcorr.correlate.analysis.corrections.regression import (
     design,
     least_mape,
-    sample,
     select_forward,
     sum_formula,
     weighted_sum,
 )
 from silcorr.correlate.analysis.corrections.terms import Term, plain_terms, products, telling_items
+from silcorr.correlate.analysis.splits import sample
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.features import PREDICTED
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from silcorr.correlate.analysis.corrections.methods.additive import Additive
 from silcorr.correlate.analysis.corrections.protocol import CorrectionModel, Inputs
-from silcorr.correlate.analysis.corrections.regression import sample, weighted_sum
+from silcorr.correlate.analysis.corrections.regression import weighted_sum
 from silcorr.correlate.analysis.corrections.terms import (
     Term,
     alignments,
@@ -19,6 +19,7 @@ from silcorr.correlate.analysis.corrections.terms import (
     products,
     ratios,
 )
+from silcorr.correlate.analysis.splits import sample
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.items import item_columns
 from silcorr.correlate.data.progress import checkpoint

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.analysis.corrections.protocol import Coefficient, CorrectionModel, Inputs
-from silcorr.correlate.analysis.corrections.regression import design, sample, select_forward, sum_formula, weighted_sum
+from silcorr.correlate.analysis.corrections.regression import design, select_forward, sum_formula, weighted_sum
 from silcorr.correlate.analysis.corrections.terms import Term, alignments, numeric_columns, plain_terms, telling_items
+from silcorr.correlate.analysis.splits import sample
 from silcorr.correlate.data.arrays import Floats, Indices
 from silcorr.correlate.data.features import PREDICTED
 
@@ -15,6 +16,8 @@ _INTERVAL_FAMILIES = 15
 """With a term in fewer families, the sandwich estimate of its variance is too small."""
 _SURELY_SELECTED = 5
 """Standard errors. A weaker term may have been selected by luck, which misleads every coefficient's interval."""
+
+_Intervals = list[tuple[float | None, float | None]]
 
 
 class LogLinear:
@@ -31,17 +34,22 @@ class LogLinear:
         rows = sample(len(inputs), _MAX_PAIRS, seed)  # these hold the rows of the selection
         families = rows if inputs.families is None else inputs.families[rows]
         weights, intervals = _huber(design(terms, inputs.frame.take(rows)), target[rows], families)
-        return CorrectionModel(
-            formula=f"{PREDICTED} * exp({sum_formula(terms, weights, inputs.frame)})",
-            coefficients=[
-                Coefficient(name=str(term) if term.columns else "constant", value=weight, low=low, high=high)
-                for term, weight, (low, high) in zip(terms, weights, intervals, strict=True)
-            ],
-            terms=terms,
-        )
+        return log_linear_model(terms, weights, intervals, inputs.frame)
 
     def predict(self, model: CorrectionModel, inputs: Inputs) -> Floats:
         return inputs.predicted * np.exp(weighted_sum(model, inputs.frame))
+
+
+def log_linear_model(terms: list[Term], weights: Floats, intervals: _Intervals, frame: pd.DataFrame) -> CorrectionModel:
+    """What `LogLinear` predicts from."""
+    return CorrectionModel(
+        formula=f"{PREDICTED} * exp({sum_formula(terms, weights, frame)})",
+        coefficients=[
+            Coefficient(name=str(term) if term.columns else "constant", value=weight, low=low, high=high)
+            for term, weight, (low, high) in zip(terms, weights, intervals, strict=True)
+        ],
+        terms=terms,
+    )
 
 
 def _candidates(frame: pd.DataFrame, target: Floats) -> list[Term]:
@@ -55,9 +63,7 @@ def _candidates(frame: pd.DataFrame, target: Floats) -> list[Term]:
     return [term.model_copy(update={"log": is_positive(term)}) for term in terms]
 
 
-def _huber(
-    columns: Floats, target: Floats, families: Indices
-) -> tuple[Floats, list[tuple[float | None, float | None]]]:
+def _huber(columns: Floats, target: Floats, families: Indices) -> tuple[Floats, _Intervals]:
     """The weights and their 95% intervals, in which a family counts as one observation.
 
     There are none for an exact fit, or where a term is doubtful or rests on few families.

@@ -27,10 +27,7 @@ class Scale:
     name = "scale"
 
     def fit(self, inputs: Inputs, measured: Floats, seed: int) -> CorrectionModel:
-        scale = best_scale(inputs.predicted, measured)
-        return CorrectionModel(
-            formula=f"{scale:.9g} * {PREDICTED}", coefficients=[Coefficient(name="scale", value=scale)]
-        )
+        return scale_model(best_scale(inputs.predicted, measured))
 
     def predict(self, model: CorrectionModel, inputs: Inputs) -> Floats:
         return inputs.predicted * model.coefficients[0].value
@@ -54,6 +51,11 @@ class Affine:
 
     def predict(self, model: CorrectionModel, inputs: Inputs) -> Floats:
         return weighted_sum(model, inputs.frame)
+
+
+def scale_model(scale: float) -> CorrectionModel:
+    """What `Scale` predicts from."""
+    return CorrectionModel(formula=f"{scale:.9g} * {PREDICTED}", coefficients=[Coefficient(name="scale", value=scale)])
 
 
 def best_scale(predicted: Floats, measured: Floats) -> float:

@@ -4,8 +4,9 @@ import numpy as np
 
 from silcorr.correlate.analysis.corrections.methods.simple import best_scale
 from silcorr.correlate.analysis.corrections.protocol import Coefficient, CorrectionModel, Inputs, UnsuitableError
-from silcorr.correlate.analysis.corrections.regression import design, sample
+from silcorr.correlate.analysis.corrections.regression import design
 from silcorr.correlate.analysis.corrections.terms import Term
+from silcorr.correlate.analysis.splits import sample
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.data.features import PREDICTED
 from silcorr.correlate.data.messages import flag

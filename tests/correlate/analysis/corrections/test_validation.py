@@ -7,7 +7,8 @@ from silcorr import InputError
 from silcorr.correlate.analysis.accuracy import mape
 from silcorr.correlate.analysis.corrections.methods import METHODS
 from silcorr.correlate.analysis.corrections.protocol import CorrectionModel
-from silcorr.correlate.analysis.corrections.validation import TrainingSet, assign_folds, validate
+from silcorr.correlate.analysis.corrections.validation import TrainingSet, validate
+from silcorr.correlate.analysis.splits import assign_folds
 from tests.correlate.analysis.corrections.planted import fit, inputs, noise, shapes
 
 pytestmark = pytest.mark.usefixtures("quick_methods")
