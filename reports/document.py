@@ -27,6 +27,7 @@ SubjectKind = Literal[
     "timeline",
     "changes",
     "misses",
+    "choices",
 ]
 
 
@@ -37,13 +38,16 @@ class Subject:
     - run, metric, baseline, correction, gap: ``name``, which for a correction is ``NAME@VERSION``. A gap's is its id.
     - workload: ``name``, its label, and ``key.NAME`` for each part of its key if that is known. A member of a
       roll-up has its group's label there, and its own in ``member``.
-    - pairs: all of them, or a gap's by its rule in ``where``, or a class by ``feature`` and ``value`` (none if absent).
+    - pairs: all of them, or a gap's by its ``rule``, or a class by ``feature`` and ``value`` (none if absent).
+      ``narrows`` names the one of `links.FILTERS` that it sets, if it is to keep the table's others.
     - unmatched: ``status``, one of ``only_predicted``, ``only_measured`` and ``excluded``.
     - timeline: one workload's intervals, by ``key.NAME``.
     - night: ``night``, the number of a pin or a gate, and its ``baseline``.
-    - gate: the workloads of the gate of a ``night``, by ``status``: ``common``, ``missing`` or ``added``.
+    - gate: the workloads of the gate of a ``night``, by ``status``: ``common``, ``missing`` or ``added``; or
+      those of a ``finding``.
     - changes: the workloads of a ranking, or those with a ``change`` in one ``model``, ``against`` another.
     - misses: the workloads of a bring-up review, or those of the lead of one ``part``.
+    - choices: the workloads on which a model does not choose the better revision.
     """
 
     kind: SubjectKind

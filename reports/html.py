@@ -12,7 +12,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from silcorr.reports.charts.base import Chart
-from silcorr.reports.document import Cell, Link, Sentence, Subject
+from silcorr.reports.document import Cell, Link, Sentence, Subject, Table
+from silcorr.reports.links import FILTERS
 
 Locate = Callable[[Subject], str | None]
 """Gives the URL of what a cell stands for, if there is one. The macro ``render`` of blocks.html takes it."""
@@ -30,12 +31,15 @@ def templates() -> Environment:
     )
     environment.filters |= {
         "kind": lambda block: type(block).__name__,
-        "parts": lambda text: text.parts if isinstance(text, Sentence) else [text],
+        "parts": _parts,
+        "narrows": lambda cell: cell.subject.names.get("narrows") if isinstance(cell, Cell) and cell.subject else None,
+        "wide": _wide,
         "url": _url,
         "rank": _rank,
         "specification": _specification,
     }
     environment.tests["link"] = lambda cell: isinstance(cell, Link)
+    environment.globals["filters"] = FILTERS
     return environment
 
 
@@ -43,6 +47,15 @@ def templates() -> Environment:
 def chart_library() -> str:
     """Plotly's script, as its Python package ships it. A page with charts runs it before report.js."""
     return (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+
+
+def _parts(text: Cell | Link | str) -> list[Cell | Link | str]:
+    return [part for each in text.parts for part in _parts(each)] if isinstance(text, Sentence) else [text]
+
+
+def _wide(cell: Cell | Link | str, table: Table) -> str | None:
+    """Marks a cell with a word that its share of a printed page may not hold. Only such a word is broken."""
+    return "" if max(map(len, str(cell).split()), default=0) > max(12, 100 // len(table.columns)) else None
 
 
 def _url(cell: Cell | Link | str | None, locate: Locate | None) -> str | None:

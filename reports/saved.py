@@ -38,9 +38,9 @@ def _within(document: Document, listings: dict[str, _Subsets], subject: Subject)
     """Where in the page a subject is, if it is there."""
     if subject.kind == "run":
         return "#provenance" if PROVENANCE in document.blocks else None
-    names = {name: value for name, value in subject.names.items() if not (name.startswith("key.") or name == "member")}
+    names = {name: value for name, value in subject.names.items() if not name.startswith(("key.", "member", "narrows"))}
     metric = names.pop("name" if subject.kind == "metric" else "metric", next(iter(listings), ""))
-    if metric not in listings or names.keys() & {"predicted", "measured"}:
+    if metric not in listings or names.keys() & {"predicted", "measured"} or "members" in subject.names:
         return None
     is_known = subject.kind in ("pairs", "metric") and frozenset(names.items()) in listings[metric]
     is_listed = is_known or subject.kind in ("workload", "unmatched")

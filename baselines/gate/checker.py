@@ -137,7 +137,7 @@ class Checker:
         if self._members:
             common = sides.values[:, sides.common]
             scores = {"geomean_before": geomean(*common[:2]), "geomean_after": geomean(*common[2:])}
-            self.metrics[metric] = self.metrics[metric].model_copy(update=scores)
+            self.metrics[metric] = self.metrics[metric].model_copy(update=scores | {"incomplete": incomplete})
         # In a trend, a group that lacks a member would pass for a change of accuracy.
         if sides.paired.any() and (snapshot := self._runs.snapshot(sides).without(incomplete)):
             self.snapshots[metric] = snapshot

@@ -12,6 +12,7 @@ from silcorr.baselines.worklist.results import GapMove
 from silcorr.correlate.analysis.accuracy import Accuracy
 from silcorr.correlate.analysis.sampling.estimation import Estimate
 from silcorr.correlate.analysis.scores import Geomean
+from silcorr.correlate.data.errors import NotFoundError
 from silcorr.correlate.data.identity import Difference
 from silcorr.correlate.data.messages import Said
 from silcorr.correlate.data.readings import StrayReading
@@ -95,6 +96,8 @@ class MetricChange(Record):
     geomean_before: Geomean | None = None
     """With a roll-up: the score on the common groups, as is `geomean_after`."""
     geomean_after: Geomean | None = None
+    incomplete: list[str] = []
+    """With a roll-up: the groups that have lost a member."""
     estimate: Estimate | None = None
     """With a subset: the whole suite's figures now. `estimate_before` has the baseline's."""
     estimate_before: Estimate | None = None
@@ -151,6 +154,13 @@ class GateResult(Result, RunPair):
     def unchecked_metrics(self) -> list[str]:
         """The baseline's metrics that this gate was not asked to check."""
         return [name for name in self.baseline.metrics if name not in self.metrics]
+
+    def finding(self, number: int) -> Finding:
+        """Findings count from 1, and the improvements follow them."""
+        found = self.findings + self.improvements
+        if not 0 < number <= len(found):
+            raise NotFoundError(f"This verdict has no finding {number}.")
+        return found[number - 1]
 
     def as_night(self, number: int) -> Night:
         """The verdict in brief."""

@@ -31,6 +31,7 @@ class WorklistOutcome:
 
     searches: list[RunSearch] = field(default_factory=list)
     """Those to record."""
+    selection: Selection | None = None
     reopened: dict[str, list[FollowedGap]] = field(default_factory=dict)
     """For each metric whose worklist the policy asks to check."""
     warnings: list[str] = field(default_factory=list)
@@ -39,7 +40,11 @@ class WorklistOutcome:
         """Update the worklists, and say what changed. A group that has lost its faulty member would pass for mended."""
         lacking = {each.metric for each in findings if (each.rule, each.severity) == ("missing_members", "fail")}
         skipped = [search.scope.metric for search in self.searches if search.scope.metric in lacking]
-        updates = [record_search(connection, each) for each in self.searches if each.scope.metric not in skipped]
+        updates = [
+            record_search(connection, each, self.selection)
+            for each in self.searches
+            if each.scope.metric not in skipped
+        ]
         doubts = [f"The worklist of {metric} was not updated, since some groups lack members." for metric in skipped]
         doubts += [warning for update in updates if update.recorded for warning in update.warnings]
         return [move for update in updates for move in update.changes], doubts
@@ -64,7 +69,8 @@ def look_ahead(
 
     The gate's own rules report runs that do not pair, so here nothing that the user can put right is an error.
     """
-    tonight, checks, updates = WorklistOutcome(), policy.fail_on_reopened, will_record and bool(policy.worklist)
+    tonight = WorklistOutcome(selection=selection)
+    checks, updates = policy.fail_on_reopened, will_record and bool(policy.worklist)
     if not (checks or updates):
         return tonight
     design, source = runs[1].info.design or runs[0].info.design or pin.design, entries[1].source if entries[1] else None

@@ -1,5 +1,6 @@
 """Stores and loads worklists. A gap's state is what its events leave."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from silcorr.correlate.data.authors import current_user
 from silcorr.correlate.data.errors import NotFoundError, quoted
 from silcorr.correlate.data.messages import command
 from silcorr.correlate.data.withdrawn import resting_on
+from silcorr.correlate.matching.selection import Selection
 from silcorr.correlate.store.rows import insert, next_number
 from silcorr.correlate.store.withdrawals import Withdrawals
 
@@ -72,16 +74,19 @@ def save_worklist(
 
 def visits(connection: DuckDBPyConnection, worklist: int) -> dict[int, Visit]:
     """A worklist's updates by their numbers, oldest first."""
+    visit = """json_merge_patch(document, '{"selection": null}')"""
     rows = connection.execute(
-        "SELECT id, document FROM store.worklist_updates WHERE worklist = ? ORDER BY id", [worklist]
+        f"SELECT id, {visit} FROM store.worklist_updates WHERE worklist = ? ORDER BY id", [worklist]
     )
     return {number: Visit.model_validate_json(document) for number, document in rows.fetchall()}
 
 
-def add_visit(connection: DuckDBPyConnection, worklist: int, visit: Visit) -> int:
-    """Record an update, and return its number."""
+def add_visit(connection: DuckDBPyConnection, worklist: int, visit: Visit, selection: Selection | None) -> int:
+    """Record an update with its selection, by which its gaps' pairs can be found again, and return its number."""
+    chosen = selection and selection.model_dump(mode="json", exclude={"runs", "metrics"}, exclude_defaults=True)
+    document = json.dumps(visit.model_dump(mode="json") | ({} if chosen is None else {"selection": chosen}))
     number = next_number(connection, "worklist_updates")
-    insert(connection, "worklist_updates", number, worklist, visit.model_dump_json(), current_user())
+    insert(connection, "worklist_updates", number, worklist, document, current_user())
     return number
 
 

@@ -66,7 +66,7 @@ def update_worklist(database: Database, selection: Selection, options: GapOption
     scope = WorklistScope.of(runs[0].info, pairs.metric, selection, design, entries[1].source if entries[1] else None)
     search = RunSearch.of(selected, scope, visit_of(runs, entries), options)
     with database.writing() as connection:
-        result = record_search(connection, search, newest=newest)
+        result = record_search(connection, search, selection, newest=newest)
     doubts = store.gaps_in_doubt(result.gaps)
     return result.warned([*selected.warnings, *pairs.warnings, *search.found.warnings, *doubts])
 
@@ -77,7 +77,9 @@ def visit_of(runs: Sequence[Run], entries: Sequence[RunEntry | None]) -> Visit:
     return Visit(predicted=predicted, measured=measured)
 
 
-def record_search(connection: DuckDBPyConnection, search: Survey, *, newest: bool = False) -> UpdatedWorklist:
+def record_search(
+    connection: DuckDBPyConnection, search: Survey, selection: Selection | None = None, *, newest: bool = False
+) -> UpdatedWorklist:
     """Set a search against its worklist as that is now, so that two writers cannot both open one gap."""
     known = store.among(store.worklists(connection), search.scope)
     if search.too_few:
@@ -98,7 +100,7 @@ def record_search(connection: DuckDBPyConnection, search: Survey, *, newest: boo
     warnings = [] if known else _of_new_list(connection, search.scope)
     worklist = store.save_worklist(connection, known, search.scope, search.options)
     is_repeat = bool(visits) and visits[max(visits)] == search.visit
-    update = max(visits) if is_repeat else store.add_visit(connection, worklist.id, search.visit)
+    update = max(visits) if is_repeat else store.add_visit(connection, worklist.id, search.visit, selection)
     before, sightings = _sighted(connection, search, worklist, doubted)
     moves = []
     # Runs that were measured before say nothing new of the known gaps, but another search may add to them.

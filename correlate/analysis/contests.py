@@ -6,9 +6,11 @@ from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from silcorr.correlate.analysis.families import FamiliesUsed
 from silcorr.correlate.data.arrays import Floats, Indices
+from silcorr.correlate.data.errors import NotFoundError
 from silcorr.correlate.data.records import Record
 
 LEVEL = 0.05
@@ -61,6 +63,26 @@ class Standings(Record):
     families: FamiliesUsed
     workloads: list[RankedWorkload]
     """First those on which the models differ most. A long table is cut short."""
+
+
+class Listed(Record):
+    """Which workloads the standings hold: those on which the models differ most."""
+
+    skip: int = Field(0, ge=0)
+    limit: int = Field(1_000, ge=1)
+    change: Literal["improved", "regressed"] | None = None
+    """Only those that fare so in one `model`, `against` another."""
+    model: str = ""
+    against: str = ""
+
+    def among(self, names: Sequence[str], sizes: Floats) -> Indices:
+        """Those that pass its filter, from a row of error sizes for each model."""
+        if not self.change:
+            return np.arange(sizes.shape[1])
+        if unknown := [name for name in (self.model, self.against) if name not in names]:
+            raise NotFoundError.among("model", unknown[0], names)
+        step = sizes[names.index(self.model)] - sizes[names.index(self.against)]
+        return np.flatnonzero(step < -SAME if self.change == "improved" else step > SAME)
 
 
 def change_of(old: float, new: float) -> Change:

@@ -32,7 +32,7 @@ class ListingOptions(Record):
 
 
 class PairGroup(Record):
-    """A gap, by its rule in ``where``, or a class, by ``feature`` and ``value``."""
+    """A gap, by its rule in ``rule``, or a class, by ``feature`` and ``value``."""
 
     names: dict[str, str]
     pairs: int
@@ -100,4 +100,4 @@ def _subsets(table: PairTable, options: ListingOptions) -> Iterator[tuple[dict[s
             yield {"feature": name} | ({} if value is None else {"value": value}), inside
     for rule in dict.fromkeys(options.rules.get(table.pairs.metric, [])):
         with suppress(NotFoundError):  # an earlier run's gap, in a feature that these runs lack
-            yield {"where": rule}, np.flatnonzero(table.meeting(rule))
+            yield {"rule": rule}, np.flatnonzero(table.meeting(rule))

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from silcorr.correlate.analysis.accuracy import percent_errors
-from silcorr.correlate.analysis.comparison import CompareOptions, Comparison, RankedModel, compare, largest
+from silcorr.correlate.analysis.comparison import CompareOptions, Comparison, RankedModel, compare
 from silcorr.correlate.analysis.contests import RankedWorkload, Standings, change_of, contests
 from silcorr.correlate.analysis.families import Families, families_of
 from silcorr.correlate.data.arrays import Floats
@@ -16,8 +16,6 @@ from silcorr.correlate.data.text_columns import find_name
 from silcorr.correlate.matching.alignment import align
 from silcorr.correlate.matching.conversions import comparable_metrics
 from silcorr.correlate.matching.selection import Selected
-
-MAX_STANDINGS = 1_000
 
 
 def rank(each: Sequence[Selected], options: CompareOptions) -> tuple[Selected, Comparison]:
@@ -43,7 +41,9 @@ def rank(each: Sequence[Selected], options: CompareOptions) -> tuple[Selected, C
         )
         for model in order
     ]
-    best, shown = order[0], largest(np.ptp(np.abs(errors), axis=0), MAX_STANDINGS)
+    best, wanted, among = order[0], options.listed, options.listed.among(names, np.abs(errors))
+    by_spread = np.argsort(-np.ptp(np.abs(errors[:, among]), axis=0), kind="stable")  # so that no two pages overlap
+    shown = among[by_spread[wanted.skip : wanted.skip + wanted.limit]]
     run = each[0].runs[0]
     workloads = [
         _standing(label, key, names, predicted[:, pair], measured[pair], errors[:, pair])

@@ -37,6 +37,8 @@ class SpeedupOptions(Record):
     tie: float = Field(1.0, ge=0, allow_inf_nan=False)
     """A measured change of at most this percentage decides nothing."""
     tolerance: Tolerance = Tolerance()
+    listed: int = Field(MAX_LISTED, ge=0)
+    """How many wrong choices to list."""
 
 
 class WorkloadChoice(Record):
@@ -144,7 +146,7 @@ def speedup(selected: Selected, options: SpeedupOptions) -> Speedup:
         sign_right=100 * right / (len(before) - ties) if ties < len(before) else None,
         wrong=wrong,
         missed=missed,
-        wrong_choices=choices(largest(costs, min(wrong + missed, MAX_LISTED))),
+        wrong_choices=choices(np.argsort(-costs, kind="stable")[: min(wrong + missed, options.listed)]),
         sample=choices(sample_with_outliers(np.abs(foreseen - gain))),
         strays=old_strays + new_strays,
     ).warned(selected.warnings + old.warnings + new.warnings + cautions + old_doubts + new_doubts + lost)

@@ -55,6 +55,11 @@ def list_runs(connection: DuckDBPyConnection, selector: str | None = None) -> li
     return entries(connection, *selector_condition(selector))
 
 
+def run_names(connection: DuckDBPyConnection) -> set[str]:
+    """Those of all runs."""
+    return {name for (name,) in connection.execute("SELECT name FROM store.runs").fetchall()}
+
+
 def selectable_runs(connection: DuckDBPyConnection, selector: str, *, last: int | None = None) -> list[RunEntry]:
     """The runs that a selector can choose, oldest first: neither withdrawn nor corrected."""
     condition, values = selector_condition(selector)

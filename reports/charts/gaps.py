@@ -3,7 +3,7 @@
 from silcorr.correlate.analysis.gaps.results import GapReport
 from silcorr.reports import links
 from silcorr.reports.charts.base import Axis, Chart, bars, dots, spans, tip
-from silcorr.reports.formatting import percent
+from silcorr.reports.formatting import percent, whole
 
 
 def biases(report: GapReport) -> Chart:
@@ -15,7 +15,7 @@ def biases(report: GapReport) -> Chart:
         [gap.bias for gap in gaps],
         rows,
         tips=[tip(gap.title, Bias=percent(gap.bias, signed=True)) for gap in gaps],
-        leads=[links.to("pairs", gap.rule, where=gap.rule, metric=report.metric) for gap in gaps],
+        leads=[links.of_gap(report, gap, whole(gap.pairs)) for gap in gaps],
     )
     marks = [spans(rows, lows, highs), points]
     return Chart("Bias in each gap's workloads", Axis("Bias", "%"), Axis(), marks, height=_height(report), x_rules=[0])

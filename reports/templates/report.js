@@ -15,12 +15,35 @@ window.silcorr ??= (() => {
     },
   };
   const SIDES = { x: "measured", y: "predicted" };
+  const FILTERS = {{ filters | tojson }};
   const PAPER = 640; // pixels across A4 within margins of 20 mm
   let library;
 
   // Follows a link, unless a listener for "silcorr:go" shows its target in place and cancels the event.
   function go(element, url) {
     if (element.dispatchEvent(new CustomEvent("silcorr:go", { detail: url, bubbles: true, cancelable: true }))) location.assign(url);
+  }
+
+  // The state of the table of workloads. A saved page has it after "#workloads?", and a site's other tabs in "table".
+  const state = () => new URLSearchParams(location.hash.split("?")[1] ?? new URLSearchParams(location.search).get("table") ?? location.search);
+
+  // A link with some of its parameters changed. Null takes one out.
+  function changed(link, changes) {
+    const [, path, query = "", anchor = ""] = link.match(/^([^?]*)(?:\?([^#]*))?(#.*)?$/), names = new URLSearchParams(query);
+    for (const [name, value] of changes) value === null ? names.delete(name) : names.set(name, value);
+    return `${path}?${names}${anchor}`;
+  }
+
+  // A link that sets its `own` filter, with the others as they are now. One to another table starts without them.
+  function narrowed(link, own) {
+    const now = state(), to = new URLSearchParams(link.split("?")[1]?.split("#")[0]);
+    const isSame = ["status", "members", ...(now.has("metric") ? ["metric"] : [])].every((name) => now.get(name) === to.get(name));
+    const others = Object.entries(FILTERS).flatMap(([filter, names]) => (filter === own ? [] : names));
+    return changed(link, others.map((name) => [name, isSame ? now.get(name) : null]));
+  }
+
+  function renewLinks() {
+    for (const link of document.querySelectorAll("a[data-narrows]")) link.setAttribute("href", narrowed(link.getAttribute("href"), link.dataset.narrows));
   }
 
   async function unpack(element) {
@@ -57,20 +80,18 @@ window.silcorr ??= (() => {
 
   // A box adds measured_from, measured_to, predicted_from and predicted_to to the link, and is redrawn from them.
   function allowDrag(Plotly, element, link) {
-    const [, path, query = "", anchor = ""] = link.match(/^([^?]*)(?:\?([^#]*))?(#.*)?$/);
-    const own = new URLSearchParams(query);
+    const own = new URLSearchParams(link.split("?")[1]?.split("#")[0]);
     let isRestoring = false;
     element.on("plotly_selected", (event) => {
       if (isRestoring || !event?.range) return;
-      const names = new URLSearchParams(own);
-      for (const [axis, side] of Object.entries(SIDES)) {
-        names.set(`${side}_from`, Number(Math.min(...event.range[axis]).toPrecision(9)));
-        names.set(`${side}_to`, Number(Math.max(...event.range[axis]).toPrecision(9)));
-      }
-      go(element, `${path}?${names}${anchor}`);
+      const box = Object.entries(SIDES).flatMap(([axis, side]) => [
+        [`${side}_from`, Number(Math.min(...event.range[axis]).toPrecision(9))],
+        [`${side}_to`, Number(Math.max(...event.range[axis]).toPrecision(9))],
+      ]);
+      go(element, changed(narrowed(link, "box"), box));
     });
     async function restore() {
-      const names = new URLSearchParams(location.hash.split("?")[1] ?? location.search);
+      const names = state();
       const isOurs = names.has("measured_from") && (names.get("metric") ?? own.get("metric")) === own.get("metric");
       const [x0, x1, y0, y1] = Object.values(SIDES).flatMap((side) => ["from", "to"].map((end) => Number(names.get(`${side}_${end}`))));
       isRestoring = true;
@@ -78,7 +99,7 @@ window.silcorr ??= (() => {
       isRestoring = false;
     }
     addEventListener("hashchange", restore);
-    if (location.href.includes("measured_from=")) restore();
+    if (state().has("measured_from")) restore();
   }
 
   // Numbers by value and text as people order it, with what is absent last in both directions.
@@ -122,5 +143,5 @@ window.silcorr ??= (() => {
     }
   });
 
-  return { enliven, compare, turn, unpack };
+  return { FILTERS, changed, renewLinks, enliven, compare, turn, unpack };
 })();

@@ -7,53 +7,63 @@
   const [search, metrics, headings] = [find("input"), find("select"), [...find("thead tr").cells]];
   const count = (number) => number.toLocaleString("en");
   const state = () => Object.fromEntries(new URLSearchParams(location.hash.match(/^#workloads\?(.*)/)?.[1]));
-  let shown = [];
+  const address = (names) => `#workloads?${new URLSearchParams(Object.entries(names).filter(([name, value]) => value != null && (value !== "" || name === "value")))}`;
+  const link = (className, textContent, names) => Object.assign(document.createElement("a"), { className, textContent, href: address(names) });
+  let shown = [], isPrinting = false;
 
   function change(changes) {
-    const names = Object.entries({ ...state(), page: "", ...changes }).filter(([name, value]) => value !== "" || name === "value");
-    history.replaceState(null, "", `#workloads?${new URLSearchParams(names)}`);
+    history.replaceState(null, "", address({ ...state(), page: "", ...changes }));
     show();
   }
 
-  // The rows that the URL chooses, and what to call them. A row is four texts, then predicted, measured and error.
-  function choose(listing, asked) {
-    const bare = (names) => names.map((name) => [name, "", "", "", null, null, null]);
-    const unmatched = listing.unmatched[asked.status];
-    const subset = listing.subsets.find(({ names }) => ["where", "feature", "value"].every((name) => names[name] === asked[name]));
-    let rows = unmatched ? bare(unmatched.names) : subset ? subset.rows.map((row) => listing.rows[row]) : listing.rows;
-    const words = [unmatched?.title, asked.where, asked.feature && `${asked.feature} is ${asked.value ?? "absent"}`, asked.name];
-    if ("name" in asked) rows = rows.filter((row) => row[0] === asked.name);
-    if ("measured_from" in asked) {
-      const isInside = (value, side) => value >= Number(asked[`${side}_from`]) && value <= Number(asked[`${side}_to`]);
-      rows = rows.filter((row) => isInside(row[4], "predicted") && isInside(row[5], "measured"));
-      words.push("in the box on the scatter plot");
-    }
-    const terms = (asked.search ?? "").toLowerCase().split(/\s+/);
-    return [rows.filter((row) => terms.every((term) => row[0].toLowerCase().includes(term))), words.filter(Boolean), unmatched];
+  // Each filter that the URL states: its words, its parameters, and its test of a row and that row's number.
+  // A row is four texts, then predicted, measured and error.
+  function filters(listing, asked) {
+    const { gap, class: ofClass, box } = silcorr.FILTERS;
+    const among = (parameters) => {
+      const rows = new Set(listing.subsets.find(({ names }) => parameters.every((name) => names[name] === asked[name]))?.rows);
+      return (_, at) => rows.has(at);
+    };
+    const isInside = (value, side) => value >= Number(asked[`${side}_from`]) && value <= Number(asked[`${side}_to`]);
+    const words = (asked.search ?? "").toLowerCase().match(/\S+/g);
+    return [
+      asked.rule && [asked.rule, gap, among(gap)],
+      asked.feature && [`${asked.feature} is ${asked.value ?? "not stated"}`, ofClass, among(ofClass)],
+      asked.name && [asked.name, ["name"], (row) => row[0] === asked.name],
+      asked.measured_from && ["in the box on the scatter plot", box, (row) => isInside(row[4], "predicted") && isInside(row[5], "measured")],
+      words && [`the name holds “${asked.search.trim()}”`, ["search"], (row) => words.every((word) => row[0].toLowerCase().includes(word))],
+    ].filter(Boolean);
   }
 
   function show() {
     const asked = state(), listing = listings.find(({ metric }) => metric === asked.metric) ?? listings[0];
-    const [rows, words, unmatched] = choose(listing, asked);
+    const unmatched = listing.unmatched[asked.status];
+    const chosen = [...(unmatched ? [[unmatched.title, ["status"], () => true]] : []), ...filters(listing, asked)];
+    const rows = unmatched?.names.map((name) => [name, "", "", "", null, null, null]) ?? listing.rows;
     const column = headings.findIndex((heading) => heading.dataset.name === asked.sort), sign = asked.order === "descending" ? -1 : 1;
     const key = (row) => (column < 0 ? -Math.abs(row[6] ?? Infinity) : column ? row[column + 3] ?? "" : row[0]);
-    shown = rows.toSorted((a, b) => silcorr.compare(key(a), key(b), sign));
+    shown = rows.filter((row, at) => chosen.every(([, , holds]) => holds(row, at))).sort((a, b) => silcorr.compare(key(a), key(b), sign));
     const last = Math.max(1, Math.ceil(shown.length / PAGE)), page = Math.min(Math.max(parseInt(asked.page) || 1, 1), last);
+    const [first, end] = isPrinting && chosen.length ? [0, shown.length] : [(page - 1) * PAGE, Math.min(page * PAGE, shown.length)];
     const body = document.createElement("tbody");
-    for (const row of shown.slice((page - 1) * PAGE, page * PAGE)) {
-      const line = body.insertRow();
+    for (const row of shown.slice(first, end)) {
+      const line = body.appendChild(document.createElement("tr"));
       headings.forEach(({ className }, at) => Object.assign(line.insertCell(), { className, textContent: row[at] }));
     }
     find("tbody").replaceWith(body);
     headings.forEach((heading, at) => (heading.ariaSort = at === column ? asked.order : null));
     const total = unmatched ? `${count(shown.length)} in no pair` : `${count(shown.length)} of ${count(listing.pairs)} pairs`;
-    find("output").textContent = `${[total, ...words].join(" · ")}${column < 0 && !unmatched ? " · largest errors first" : ""}`;
-    Object.assign(find(".all"), { hidden: !words.length && !asked.search, href: `#workloads?${new URLSearchParams({ metric: listing.metric })}` });
+    const facts = [column < 0 && !unmatched && "largest errors first", listing.metric, end - first < shown.length && `rows ${count(first + 1)} to ${count(end)}`];
+    find("output").textContent = [total, ...chosen.map(([words]) => words), ...facts].filter(Boolean).join(" · ");
+    const without = (names) => ({ ...asked, ...Object.fromEntries([...names, "page"].map((name) => [name, null])) });
+    const all = chosen.length ? [link("", "Show all", { metric: listing.metric })] : [];
+    find(".chips").replaceChildren(...chosen.map(([words, names]) => link("chip", words, without(names))), ...all);
     find(".note").textContent = listing.note;
-    find(".page").textContent = `Page ${count(page)} of ${count(last)}`;
+    find(".page").textContent = isPrinting ? "" : `Page ${count(page)} of ${count(last)}`;
     Object.assign(find(".previous"), { disabled: page === 1, onclick: () => change({ page: page - 1 }) });
     Object.assign(find(".next"), { disabled: page === last, onclick: () => change({ page: page + 1 }) });
     [search.value, metrics.value] = [asked.search ?? "", listing.metric];
+    silcorr.renewLinks();
     section.classList.add("drawn");
   }
 
@@ -73,13 +83,15 @@
 
   metrics.append(...listings.map(({ metric }) => new Option(metric, metric)));
   metrics.hidden = listings.length < 2;
-  metrics.onchange = () => (location.hash = `workloads?${new URLSearchParams({ metric: metrics.value })}`);
+  metrics.onchange = () => (location.hash = address({ metric: metrics.value, search: state().search }));
   search.oninput = () => change({ search: search.value });
   find(".download").onclick = download;
   for (const heading of headings) {
     heading.firstElementChild.onclick = () => change({ sort: heading.dataset.name, order: silcorr.turn(heading) < 0 ? "descending" : "ascending" });
   }
   addEventListener("hashchange", arrive);
+  // Paper has no next page to click, so it gets every row that passes the filters.
+  for (const type of ["beforeprint", "afterprint"]) addEventListener(type, () => ((isPrinting = type === "beforeprint"), show()));
   addEventListener("click", ({ target }) => target.closest?.("a")?.href === location.href && arrive());
   arrive();
 })();

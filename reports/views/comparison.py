@@ -1,7 +1,6 @@
 """Views of a comparison."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 from silcorr.correlate.analysis.accuracy import Accuracy
 from silcorr.correlate.analysis.comparison import Comparison, MetricComparison, Miss, Unseen
@@ -112,7 +111,7 @@ def accuracy_table(heading: str, rows: Iterable[tuple[Cell | str, Accuracy]], ti
         [
             (
                 label,
-                replace(whole(row.pairs), subject=label.subject if isinstance(label, Cell) else None),
+                links.count_of(label, whole(row.pairs)),
                 *(percent(size) for size in (row.mape, row.median_ape, row.p95_ape)),
                 *(percent(error, signed=True) for error in (row.bias, row.total_error)),
                 percent(row.within_tolerance),
@@ -132,7 +131,7 @@ def groups(metric: MetricComparison, name: str | None = None) -> list[Block]:
     """A table for each feature that was asked for."""
     tables: list[Block] = []
     for feature, found in metric.by.items():
-        classes = [links.to("pairs", g.value or "(none)", feature=feature, value=g.value, metric=name) for g in found]
+        classes = [links.of_class(g.value or "(none)", feature, g.value, name) for g in found]
         tables.append(accuracy_table(feature, zip(classes, found, strict=True), f"By {feature}"))
     return tables
 

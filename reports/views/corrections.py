@@ -1,16 +1,32 @@
 """Views of corrections."""
 
+from collections.abc import Sequence
+
 from silcorr.correlate.analysis.corrections.applying import Applied
 from silcorr.correlate.analysis.corrections.correction import CorrectionInfo, Described, Fitted, Reason
 from silcorr.correlate.analysis.corrections.explaining import ShapExplanation
 from silcorr.correlate.analysis.corrections.protocol import Coefficient
 from silcorr.correlate.analysis.corrections.scoring import CorrectionSection
 from silcorr.correlate.data.errors import listed
-from silcorr.correlate.store.corrections import CorrectionList
+from silcorr.correlate.store.corrections import CorrectionEntry, CorrectionList
 from silcorr.reports import links
 from silcorr.reports.charts.corrections import dependence, error_curves, importance
-from silcorr.reports.document import Block, Bullets, Charts, Code, Document, Heading, Paragraph, Row, Table, Verdict
-from silcorr.reports.formatting import counted, moment, more_in_json, number, percent, quantity, rounded, whole
+from silcorr.reports.document import (
+    Block,
+    Bullets,
+    Cell,
+    Charts,
+    Code,
+    Document,
+    Heading,
+    Paragraph,
+    Row,
+    Sentence,
+    Table,
+    Verdict,
+)
+from silcorr.reports.formatting import counted, moment, number, percent, quantity, rounded, whole
+from silcorr.reports.shortening import first_rows, shortened
 from silcorr.reports.views import comparison
 from silcorr.reports.views.provenance import provenance
 from silcorr.reports.views.runs import stored
@@ -26,7 +42,6 @@ _MAX_CLASSES = 30
 _MAX_TERMS = 30
 _MAX_TOTALS = 30
 _MAX_FORMULA = 2_000
-_FITTED_ON = {"predicted", "measured", "metric"}
 
 
 def fitted(result: Fitted) -> list[Block]:
@@ -92,11 +107,11 @@ def _corrected_totals(receipt: Applied) -> list[Block]:
             *(quantity(value, receipt.unit) for value in (each.value, each.low, each.high)),
             "yes" if each.in_domain else "no",
         )
-        for each in receipt.totals[:_MAX_TOTALS]
+        for each in receipt.totals
     ]
     columns = (", ".join(receipt.totals[0].key), "Corrected", "From", "To", "In domain")
     table = Table(columns, rows, "lrrrl", f"Totals of {receipt.metric}, with their 90% intervals")
-    return [table, *more_in_json(len(receipt.totals) - _MAX_TOTALS, "total")]
+    return first_rows(table, _MAX_TOTALS, "total")
 
 
 def _held_out_totals(info: CorrectionInfo) -> list[Block]:
@@ -104,10 +119,10 @@ def _held_out_totals(info: CorrectionInfo) -> list[Block]:
         return []
     rows: list[Row] = [
         (each.workload, *(quantity(value, info.unit) for value in (each.raw, each.corrected, each.measured)))
-        for each in info.totals[:_MAX_TOTALS]
+        for each in info.totals
     ]
     table = Table(("Total", "Raw", "Corrected", "Measured"), rows, title="Held-out totals, the worst first")
-    return [table, *more_in_json(len(info.totals) - _MAX_TOTALS, "total")]
+    return first_rows(table, _MAX_TOTALS, "total")
 
 
 def correction_list(listing: CorrectionList) -> list[Block]:
@@ -119,10 +134,10 @@ def correction_list(listing: CorrectionList) -> list[Block]:
             links.to("correction", f"{entry.name}@{entry.version}"),
             entry.method,
             entry.metric,
-            links.to("pairs", f"{entry.predicted}, {entry.measured}", **entry.model_dump(include=_FITTED_ON)),
+            Sentence(links.to("run", entry.predicted), ", ", links.to("run", entry.measured)),
             moment(entry.stored_at),
             entry.author or "",
-            whole(entry.pairs),
+            _pairs(entry),
             percent(entry.raw_mape),
             percent(entry.validated_mape),
         )
@@ -130,6 +145,11 @@ def correction_list(listing: CorrectionList) -> list[Block]:
     ]
     columns = ("Correction", "Method", "Metric", "Fitted on", "Time (UTC)", "By", "Pairs", "Raw MAPE", "Validated")
     return [Table(columns, rows, "llllllrrr")]
+
+
+def _pairs(entry: CorrectionEntry) -> Cell:
+    runs = entry.model_dump(include={"predicted", "measured"})
+    return links.to("correction", whole(entry.pairs), name=f"{entry.name}@{entry.version}", part="pairs", **runs)
 
 
 def _validation(info: CorrectionInfo) -> list[Block]:
@@ -197,13 +217,18 @@ def _model(info: CorrectionInfo) -> list[Block]:
     blocks: list[Block] = []
     if info.per:
         rows: list[Row] = [(name, whole(fit.pairs), _short(fit.formula)) for name, fit in info.classes.items()]
-        rows[_MAX_CLASSES:] = [("...", "", "")] if len(rows) > _MAX_CLASSES else []
-        blocks.append(Table((info.per, "Pairs", "Corrected"), [*rows, ("any other", "", _short(info.formula))], "lrl"))
+        columns, other = (info.per, "Pairs", "Corrected"), ("any other", "", _short(info.formula))
+        blocks += shortened(rows, _MAX_CLASSES, lambda own: Table(columns, [*own, other], "lrl")) or [
+            Table(columns, [other], "lrl")
+        ]
     elif info.factors:
         factors = [(name, number(factor)) for name, factor in info.factors.items()]
         blocks.append(Table(("Members", "Factor"), factors, title="Factors, which multiply"))
     elif info.coefficients:
-        blocks += [_coefficients(info.coefficients[:_MAX_TERMS]), Code(f"corrected = {_short(info.formula)}")]
+        blocks += [
+            *shortened(info.coefficients, _MAX_TERMS, _coefficients, "term"),
+            Code(f"corrected = {_short(info.formula)}"),
+        ]
         if len(info.coefficients) > _MAX_TERMS:
             whole_count = counted(len(info.coefficients), "term")
             blocks.append(Paragraph(f"`silcorr corrections export` gives all {whole_count}.", note=True))
@@ -217,7 +242,7 @@ def _short(formula: str) -> str:
     return rounded(formula if len(formula) <= _MAX_FORMULA else f"{formula[: _MAX_FORMULA // 10]}...")
 
 
-def _coefficients(coefficients: list[Coefficient]) -> Table:
+def _coefficients(coefficients: Sequence[Coefficient]) -> Table:
     if all(each.low is None for each in coefficients):
         return Table(("Term", "Coefficient"), [(each.name, number(each.value)) for each in coefficients])
     rows = [(each.name, number(each.value), f"{number(each.low)} to {number(each.high)}") for each in coefficients]

@@ -7,8 +7,9 @@ from silcorr.correlate.analysis.gaps.counters.readings import words
 from silcorr.correlate.analysis.gaps.counters.results import Alternative, Cost, Stack
 from silcorr.correlate.analysis.gaps.results import GapReport
 from silcorr.correlate.data.errors import listed
+from silcorr.reports import links
 from silcorr.reports.charts.costs import side_by_side, waterfall
-from silcorr.reports.document import Block, Charts, Paragraph, Row, Table
+from silcorr.reports.document import Block, Cell, Charts, Paragraph, Row, Sentence, Table
 from silcorr.reports.formatting import counted, number, quantity
 
 _UNITS = {"B": "byte", "s": "second", "cycles": "cycle"}
@@ -16,11 +17,14 @@ _ACRONYM = re.compile(r"\b(l\d[id]?|llc|[id]?tlb|dram|btb|rob|dma|mac|sram)\b")
 _RATE = re.compile(r" (per .*|[a-z]?pk[ic]|rate|ratio|pct|percent|count)$")
 
 
-def explained(costs: Sequence[Cost]) -> str:
-    """The counters of one gap. A wait comes with what the model already charges for it."""
+def explained(costs: Sequence[Cost], report: GapReport | None = None) -> str:
+    """The counters of one gap. A wait comes with what the model already charges for it.
+
+    With their `report`, a count of workloads leads to them.
+    """
     first, *charges = costs
     if not first.is_wait:
-        return " ".join(map(sentence, costs))
+        return Sentence(*[part for cost in costs for part in (" ", sentence(cost, report))][1:])
     charged = " and ".join(f"{_amount(-cost.per_event, cost.unit)} for each {_event(cost)}" for cost in charges)
     waits = f"The reference waits in {first.metric}, at {_amount(first.per_event, first.unit)} for each that it counts"
     return f"{waits}. For that the model charges {charged or 'nothing'}."
@@ -46,23 +50,27 @@ def evidence(costs: Sequence[Cost]) -> list[str]:
     ]
 
 
-def sentence(cost: Cost) -> str:
+def sentence(cost: Cost, report: GapReport | None = None) -> str:
     """One cost in the model's own terms."""
     amount, event = _amount(abs(cost.per_event), cost.unit), _event(cost)
     if not (miscount := cost.miscount):
         verb = "are" if amount.endswith("cycles") else "is"
         said = f"{amount} {verb} missing" if cost.per_event > 0 else f"{amount} too many {verb} charged"
         return f"{said if verb == 'are' else said.replace('many', 'much')} for each {event}."
-    where = counted(miscount.pairs, "workload")
+    where: Cell | str = counted(miscount.pairs, "workload")
     if miscount.feature:
         where = f"{miscount.feature} {listed(miscount.values, 6)}"
+    elif report:
+        where = links.of_events(report, Cell(str(where)), miscounted=cost.metric)
     error = miscount.error
     off = "wrong" if error is None or abs(error) < 0.5 else f"{abs(error):,.0f}% {'low' if error < 0 else 'high'}"
     if (cost.counts, cost.unit) == ("part", "J"):
-        return f"The model's {cost.metric} is {off} in {where}, and {cost.per_event:.0%} of that shows in the total."
+        return Sentence(
+            f"The model's {cost.metric} is {off} in ", where, f", and {cost.per_event:.0%} of that shows in the total."
+        )
     each = "each" if cost.counts != "rate" and cost.metric != "time" else f"for each {event}"
     what = f"count of {cost.metric}" if cost.counts == "events" and cost.metric != "time" else cost.metric
-    return f"The model's {what} is {off} in {where}, at {amount} {each}."
+    return Sentence(f"The model's {what} is {off} in ", where, f", at {amount} {each}.")
 
 
 def stacks(report: GapReport) -> list[Block]:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from silcorr.correlate.analysis.sampling.estimation import Estimate
 from silcorr.reports.document import Block, Paragraph, Row, Table, Verdict
 from silcorr.reports.formatting import counted, percent
+from silcorr.reports.shortening import first_rows
 from silcorr.reports.views.confidence import ends
 
 _FIGURES = {"mape": "MAPE", "total_error": "Error of the total", "geomean_error": "Error of the score"}
-_MAX_METRICS = 10
+_MAX_ROWS = 30
 
 
 def basis(estimate: Estimate) -> str:
@@ -29,7 +30,7 @@ def verdict(estimate: Estimate, metric: str) -> Verdict:
 
 def section(estimates: Mapping[str, Estimate | None], rest: str) -> list[Block]:
     """Each figure of each metric, and a note on the `rest` of the page."""
-    found = [(metric, own) for metric, own in estimates.items() if own][:_MAX_METRICS]
+    found = [(metric, own) for metric, own in estimates.items() if own]
     cells = [(metric, own, name) for metric, own in found for name in _FIGURES if getattr(own, name) is not None]
     if not cells:
         return []
@@ -43,4 +44,4 @@ def section(estimates: Mapping[str, Estimate | None], rest: str) -> list[Block]:
         ],
     }
     table = Table.of(columns, list(columns)[2:], f"Estimates for the whole suite, from {basis(found[0][1])}")
-    return [table] if found[0][1].actual else [table, Paragraph(rest, note=True)]
+    return [*first_rows(table, _MAX_ROWS), *([] if found[0][1].actual else [Paragraph(rest, note=True)])]

@@ -1,6 +1,8 @@
 """Views of a report of gaps."""
 
-from silcorr.correlate.analysis.gaps.results import Doubt, Fix, Gap, GapChange, GapReport, Lead, Sawtooth
+from collections.abc import Sequence
+
+from silcorr.correlate.analysis.gaps.results import Doubt, Fix, Gap, GapReport, ItemAtFault, Sawtooth
 from silcorr.correlate.data.errors import listed
 from silcorr.correlate.data.run import RunInfo
 from silcorr.reports import links
@@ -21,6 +23,7 @@ from silcorr.reports.document import (
 )
 from silcorr.reports.formatting import ABSENT, counted, formatted, number, percent, quantity, whole
 from silcorr.reports.markdown import render_blocks
+from silcorr.reports.shortening import first_rows, shortened
 from silcorr.reports.views import costs
 from silcorr.reports.views.comparison import misses_table
 from silcorr.reports.views.provenance import differences, provenance
@@ -80,19 +83,20 @@ def section(report: GapReport, warnings: list[str]) -> list[Block]:
 
 def verdict(report: GapReport) -> Verdict:
     """How many gaps there are and what they account for. An event that leads them is named."""
-    scope = f"{counted(report.pairs, 'pair')} of {report.metric}"
+    scope = Sentence(links.to("pairs", counted(report.pairs, "pair"), metric=report.metric), f" of {report.metric}")
     if not report.gaps:
         leads = f" The errors give {counted(len(report.leads), 'lead')}." if report.leads else ""
         found = "Too few to tell: no search for gaps could run in" if report.too_few else "No gap was confirmed in"
-        return Verdict(f"{found} {scope}, whose MAPE is {percent(report.mape)}.{leads}")
+        return Verdict(Sentence(f"{found} ", scope, f", whose MAPE is {percent(report.mape)}.{leads}"))
     first, left = report.gaps[0], report.gaps[-1].mape_left
-    lead = f"{costs.explained(first.fix.costs)} " if first.fix.costs else ""
+    lead = Sentence(costs.explained(first.fix.costs, report), " ") if first.fix.costs else ""
     if left > (1 - _LITTLE) * report.mape:
         lead = "Most of the error is unexplained. "
-    return Verdict(
-        f"{lead}{counted(len(report.gaps), 'gap')} in {scope}. Mending {'them' if report.gaps[1:] else 'it'} would "
-        f"take MAPE from {percent(report.mape)} to {percent(left)}."
+    outcome = (
+        f". Mending {'them' if report.gaps[1:] else 'it'} would take MAPE from {percent(report.mape)} to "
+        f"{percent(left)}."
     )
+    return Verdict(Sentence(lead, f"{counted(len(report.gaps), 'gap')} in ", scope, outcome))
 
 
 def _opening(report: GapReport) -> list[Block]:
@@ -131,9 +135,9 @@ def _ranking(report: GapReport) -> list[Block]:
     rows: list[Row] = [
         (
             whole(rank),
-            _linked(report, gap, gap.title),
+            links.of_gap(report, gap, gap.title),
             gap.kind,
-            _linked(report, gap, whole(gap.pairs)),
+            links.of_gap(report, gap, whole(gap.pairs)),
             percent(gap.bias, signed=True, digits=1),
             percent(gap.size, digits=1),
             formatted(gap.recoverable, ",.2f"),
@@ -143,11 +147,6 @@ def _ranking(report: GapReport) -> list[Block]:
     ]
     columns = ("#", "Gap", "Kind", "Pairs", "Bias", "Size", "Recoverable", "MAPE left")
     return [Table(columns, rows, "rllrrrrr")] if rows else []
-
-
-def _linked(report: GapReport, gap: Gap | GapChange | Lead, text: Cell | str) -> Cell | str:
-    """An event is in most workloads, so only a regime links to its own."""
-    return links.to("pairs", text, where=gap.rule, metric=report.metric) if gap.kind in ("regime", "item") else text
 
 
 def _interval(gap: Gap) -> str:
@@ -166,7 +165,7 @@ def _details(report: GapReport, gap: Gap) -> list[Block]:
         *_evidence(gap),
         Sentence(
             "Bias in ",
-            _linked(report, gap, counted(gap.pairs, "pair")),
+            links.of_gap(report, gap, Cell(counted(gap.pairs, "pair"))),
             f" is {percent(gap.bias, signed=True, digits=1)} ({_interval(gap)})"
             f"{excess}. Recoverable: {gap.recoverable:,.2f} points of the overall MAPE.",
         ),
@@ -182,10 +181,12 @@ def _named_items(gap: Gap) -> list[str]:
 
 
 def _items(gap: Gap) -> list[Block]:
-    shown = gap.items[:_SHOWN_ITEMS]
-    rows: list[Row] = [(item.name, whole(item.pairs), percent(item.bias, signed=True, digits=1)) for item in shown]
-    title = "Items" if shown == gap.items else f"The commonest {len(shown)} of {len(gap.items):,} items"
-    return [Table(("Item", "Pairs", "Bias"), rows, "lrr", title)] if rows else []
+    def table(shown: Sequence[ItemAtFault]) -> Table:
+        rows = [(item.name, whole(item.pairs), percent(item.bias, signed=True, digits=1)) for item in shown]
+        title = "Items" if shown == gap.items else f"The commonest {len(shown)} of {len(gap.items):,} items"
+        return Table(("Item", "Pairs", "Bias"), rows, "lrr", title)
+
+    return shortened(gap.items, _SHOWN_ITEMS, table)
 
 
 def _suspect(gap: Gap) -> list[str]:
@@ -207,6 +208,8 @@ def _evidence(gap: Gap) -> list[str]:
 
 
 def _fix(report: GapReport, gap: Gap) -> str:
+    if gap.fix.costs:
+        return costs.explained(gap.fix.costs, report)
     return remedy(gap.fix, report.unit, ", along with the other gaps" if report.gaps[1:] else "")
 
 
@@ -256,12 +259,13 @@ def _counters(report: GapReport) -> list[Block]:
             "yes" if c.tracks else "no",
             percent(c.total_error, signed=True, digits=1),
         )
-        for c in [c for c in report.counters if c.pairs and c.name not in agreeing][:_SHOWN_COUNTERS]
+        for c in report.counters
+        if c.pairs and c.name not in agreeing
     ]
     title = f"Which counter's error tracks the error in {report.metric}"
     table = Table(("Counter", "Correlation", "Tracks", "Error of its total"), rows, title=title)
     line = Paragraph(f"The two sides agree in their totals of {listed(agreeing, 8)}.", note=True)
-    return [*([table] if rows else []), *([line] if agreeing else [])]
+    return [*first_rows(table, _SHOWN_COUNTERS, "counter"), *([line] if agreeing else [])]
 
 
 def _afterword(report: GapReport) -> list[Block]:
@@ -274,8 +278,8 @@ def _afterword(report: GapReport) -> list[Block]:
 def _leads(report: GapReport) -> list[Block]:
     rows: list[Row] = [
         (
-            costs.explained(lead.costs) if lead.costs else lead.rule,
-            _linked(report, lead, whole(lead.pairs)),
+            costs.explained(lead.costs, report) if lead.costs else lead.rule,
+            links.of_gap(report, lead, whole(lead.pairs)),
             percent(lead.bias, signed=True, digits=1),
             _DOUBTS[lead.doubt],
         )
@@ -313,7 +317,7 @@ def _changes(report: GapReport) -> list[Block]:
     rows = [
         (
             c.status,
-            _linked(report, c, c.title),
+            links.of_gap(report, c, c.title),
             whole(c.pairs),
             *(percent(size, digits=1) for size in (c.size_before, c.size_after, c.mape_before, c.mape_after)),
         )

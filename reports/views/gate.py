@@ -22,7 +22,8 @@ from silcorr.reports.document import (
     Table,
     Verdict,
 )
-from silcorr.reports.formatting import counted, formatted, number, percent, whole
+from silcorr.reports.formatting import counted, formatted, more_in_json, number, percent, whole
+from silcorr.reports.shortening import first_rows, shortened
 from silcorr.reports.views import estimates, moved_counters
 from silcorr.reports.views.provenance import differences
 from silcorr.reports.views.worklist import short_rule
@@ -44,7 +45,8 @@ def document(result: GateResult) -> Document:
     """The verdict as a page, a job summary or a comment."""
     found = {f"{finding.title}: {finding.message}" for finding in result.findings}
     found |= set(resting_on("This verdict", result.withdrawn_runs))  # which the verdict's own line says
-    others = [warning for warning in result.warnings if warning not in found][:_MAX_ROWS]
+    others = [warning for warning in result.warnings if warning not in found]
+    others[_MAX_ROWS:] = [note.text for note in more_in_json(len(others) - _MAX_ROWS, "warning")]
     first, *rest = summary(result)
     return Document(f"Gate {result.baseline.name}: {result.verdict}", [first, Bullets(others, warning=True), *rest])
 
@@ -59,11 +61,11 @@ def summary(result: GateResult) -> list[Block]:
         Paragraph(Sentence(*_runs(result), ", against ", *_runs(pin), *pinned, correction)),
         *map(Paragraph, moved_counters.sentences(result.moved_counters, result.measured)),
         *estimates.section(_estimates(result), "The table below is of the measured workloads alone, unweighted."),
-        _metrics(result),
+        *_metrics(result),
         *_scores(result),
-        *_findings("Findings", result.findings, result.night),
+        *_findings("Findings", result.findings, result.night, 0),
         *_cause(result),
-        *_findings("Improvements", result.improvements, result.night),
+        *_findings("Improvements", result.improvements, result.night, len(result.findings)),
         *_worklist(result),
     ]
     failed = {finding.rule for finding in result.findings if finding.severity == "fail"}
@@ -87,7 +89,8 @@ def _worklist(result: GateResult) -> list[Block]:
     rows: list[Row] = [
         (links.to("gap", move.id), move.event, move.metric, short_rule(move.rule)) for move in result.worklist
     ]
-    return [Heading("Worklist"), Table(("Gap", "Change", "Metric", "Rule"), rows[:_MAX_ROWS], "llll")] if rows else []
+    table = Table(("Gap", "Change", "Metric", "Rule"), rows, "llll")
+    return [Heading("Worklist"), *first_rows(table, _MAX_ROWS)] if rows else []
 
 
 def _runs(pair: RunPair) -> tuple[Cell | str, ...]:
@@ -139,7 +142,7 @@ def _worded(finding: Finding, title: Cell | str, workloads: int) -> Sentence:
     return Sentence(f"{_SEVERITIES[finding.severity]}, ", title, f": {finding.message}{examples}{waivers}")
 
 
-def _metrics(result: GateResult) -> Table:
+def _metrics(result: GateResult) -> list[Block]:
     def row(name: str, metric: MetricChange) -> Row:
         before, after = metric.before, metric.after
         counts = {"common": after.pairs, "missing": metric.missing, "added": metric.added}
@@ -151,7 +154,7 @@ def _metrics(result: GateResult) -> Table:
         )
 
     columns = ("Metric", "Common", "Missing", "Added", "MAPE before", "MAPE now", "Total before", "Total now")
-    return Table(columns, [row(*item) for item in result.metrics.items()][:_MAX_ROWS])
+    return first_rows(Table(columns, [row(*item) for item in result.metrics.items()]), _MAX_ROWS, "metric")
 
 
 def _scores(result: GateResult) -> list[Block]:
@@ -165,20 +168,19 @@ def _scores(result: GateResult) -> list[Block]:
         if (before := metric.geomean_before) and (now := metric.geomean_after) and before.error is not None
     ]
     columns = ("Metric", "Predicted", "Measured", "Error before", "Error now")
-    return [Table(columns, rows[:_MAX_ROWS], title="Geometric mean of the groups")] if rows else []
+    return first_rows(Table(columns, rows, title="Geometric mean of the groups"), _MAX_ROWS)
 
 
-def _findings(heading: str, findings: Sequence[Finding], night: int | None) -> list[Block]:
-    lines: list[str] = [_finding(finding, night) for finding in findings[:_MAX_ROWS]]
-    lines += [f"And {len(findings) - _MAX_ROWS:,} more, which the JSON lists."] if len(findings) > _MAX_ROWS else []
-    return [Heading(heading), Bullets(lines), *_workloads(findings)] if findings else []
+def _findings(heading: str, findings: Sequence[Finding], night: int | None, first: int) -> list[Block]:
+    """The findings of a verdict and then its improvements are numbered, and these start at `first`."""
+    lines = [_finding(finding, night, number) for number, finding in enumerate(findings, first + 1)]
+    return [Heading(heading), *shortened(lines, _MAX_ROWS, Bullets), *_workloads(findings)] if findings else []
 
 
-def _finding(finding: Finding, night: int | None) -> Sentence:
-    """Its title leads to all of its metric's workloads, the largest growth in error first."""
-    title, status = finding.title, "missing" if finding.rule == "missing" else "common"
-    has_list = finding.metric and finding.changes
-    lead = links.to("gate", title, night=night, metric=finding.metric, status=status) if has_list else title
+def _finding(finding: Finding, night: int | None, number: int) -> Sentence:
+    """Its title leads to the workloads that it names."""
+    title = finding.title
+    lead = links.to("gate", title, night=night, metric=finding.metric, finding=number) if finding.workloads else title
     return _worded(finding, lead, 0)
 
 
@@ -195,11 +197,12 @@ def _workloads(findings: Sequence[Finding]) -> list[Block]:
             *(percent(error, signed=True) for error in (c.before, c.after)),
             ", ".join(dict.fromkeys(own)),
         )
-        for (metric, c), own in list(rules.items())[:_MAX_ROWS]
+        for (metric, c), own in rules.items()
     ]
-    is_cut = len(rules) > _MAX_ROWS or any(len(finding.workloads) > len(finding.changes) for finding in findings)
+    is_cut = any(len(finding.workloads) > len(finding.changes) for finding in findings)
     title = "The workloads that weigh most" + ("; the JSON lists all" if is_cut else "")
-    return [Table(("Workload", "Metric", "Error before", "Error now", "Rules"), rows, "llrrl", title)] if rows else []
+    table = Table(("Workload", "Metric", "Error before", "Error now", "Rules"), rows, "llrrl", title)
+    return first_rows(table, _MAX_ROWS)
 
 
 def _cause(result: GateResult) -> list[Block]:
@@ -216,7 +219,9 @@ def _cause(result: GateResult) -> list[Block]:
     ]
     return [
         Heading("Cause"),
-        Table(("Metric", "Side", "Moved", "Points of MAPE", "Noise of one result"), rows[:_MAX_ROWS], "lllrl"),
+        *first_rows(
+            Table(("Metric", "Side", "Moved", "Points of MAPE", "Noise of one result"), rows, "lllrl"), _MAX_ROWS
+        ),
         *moved_counters.table(result.moved_counters),
         *differences(result.differences.model, "Baseline", "Now", "What the model's run states differently"),
         *differences(result.differences.reference, "Baseline", "Now", "What the reference's run states differently"),

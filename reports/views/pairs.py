@@ -26,7 +26,7 @@ def classes(ranked: RankedClasses, metric: str) -> Table:
     rows: list[Row] = [
         (
             *(
-                links.to("pairs", shown, feature=ranked.feature, value=each.value, metric=metric)
+                links.of_class(shown, ranked.feature, each.value, metric)
                 for shown in (each.value or "(none)", whole(each.pairs))
             ),
             percent(each.mape),

@@ -7,8 +7,9 @@ from silcorr.correlate.data.identity import Difference
 from silcorr.correlate.data.run import RunInfo
 from silcorr.correlate.data.units import format_clock
 from silcorr.reports import links
-from silcorr.reports.document import Block, Cell, Heading, Paragraph, Table
+from silcorr.reports.document import Block, Cell, Heading, Table
 from silcorr.reports.formatting import moment
+from silcorr.reports.shortening import first_rows
 
 PROVENANCE = Heading("Provenance")
 _MAX_ROWS = 30
@@ -18,23 +19,18 @@ def provenance(runs: Mapping[str, RunInfo]) -> list[Block]:
     """What each run states and the files that it was read from. `runs` maps a role, such as Predicted, to a run."""
     facts = [_facts(run) for run in runs.values()]
     rows = [(name, *(f[name] or "" for f in facts)) for name in facts[0] if any(f[name] for f in facts)]
-    files = [
-        (links.to("run", run.name), file.name, file.sha256) for run in runs.values() for file in run.files[:_MAX_ROWS]
+    files = [(links.to("run", run.name), file.name, file.sha256) for run in runs.values() for file in run.files]
+    return [
+        PROVENANCE,
+        Table(("", *runs), rows, "l" * (len(runs) + 1)),
+        *first_rows(Table(("Run", "File", "SHA-256"), files, "lll"), _MAX_ROWS * len(runs), "file"),
     ]
-    blocks: list[Block] = [PROVENANCE, Table(("", *runs), rows, "l" * (len(runs) + 1))]
-    if files:
-        blocks.append(Table(("Run", "File", "SHA-256"), files, "lll"))
-    if any(len(run.files) > _MAX_ROWS for run in runs.values()):
-        blocks.append(Paragraph(f"The first {_MAX_ROWS} files of each run. The view `files` lists all.", note=True))
-    return blocks
 
 
 def differences(found: Sequence[Difference], left: str, right: str, title: str = "Stated differences") -> list[Block]:
     """The settings that two runs state differently."""
     rows = [(d.name if d.kind == "run" else f"{d.kind} {d.name}", d.left or "", d.right or "") for d in found]
-    if len(rows) > _MAX_ROWS:
-        rows[_MAX_ROWS:] = [(f"and {len(rows) - _MAX_ROWS:,} more", "", "")]
-    return [Table(("Setting", left, right), rows, "lll", title)] if rows else []
+    return first_rows(Table(("Setting", left, right), rows, "lll", title), _MAX_ROWS)
 
 
 def _facts(run: RunInfo) -> dict[str, Cell | str | None]:

@@ -43,7 +43,9 @@ def verdict(result: Comparison) -> list[Block]:
         links.to("run", result.measured.name),
         f" in {standings.metric}: a MAPE of {mapes[0]} against {mapes[1]} for ",
         links.to("run", second.run),
-        f", on {counted(standings.pairs, 'common workload')}. {lead}",
+        ", on ",
+        links.to("changes", counted(standings.pairs, "common workload"), change=None),
+        f". {lead}",
     )
     return [Verdict(text)]
 
@@ -55,7 +57,10 @@ def _first(model: RankedModel) -> MetricComparison:
 def _ranks(result: Comparison, metric: str) -> Table:
     own = [_first(model) for model in result.models]
     columns: dict[str, Row] = {
-        "Model": [links.to("pairs", m.run, predicted=m.run, measured=result.measured.name) for m in result.models],
+        "Model": [
+            links.to("pairs", m.run, predicted=m.run, measured=result.measured.name, metric=metric)
+            for m in result.models
+        ],
         "Rank": [whole(model.rank) for model in result.models],
         "MAPE": [percent(each.mape) for each in own],
         "Median": [percent(each.median_ape) for each in own],

@@ -6,7 +6,8 @@ from silcorr.correlate.analysis.comparison import Comparison, MetricComparison
 from silcorr.correlate.analysis.scores import Contribution, ErrorSplit, GroupScore, TypeShare
 from silcorr.reports import links
 from silcorr.reports.document import Block, Cell, Paragraph, Row, Sentence, Table, Verdict
-from silcorr.reports.formatting import counted, formatted, more_in_json, out_of, percent, quantity, whole
+from silcorr.reports.formatting import counted, formatted, out_of, percent, quantity, whole
+from silcorr.reports.shortening import first_rows
 
 _GROUPS, _MEMBERS, _TYPES, _COUNTERS = 60, 10, 12, 30
 
@@ -53,16 +54,16 @@ def _split(split: ErrorSplit | None) -> list[Block]:
 
 
 def _types(feature: str, found: Sequence[TypeShare]) -> list[Block]:
-    shown, has_points = found[:_TYPES], any(each.points is not None for each in found)
+    has_points = any(each.points is not None for each in found)
     columns: dict[str, Row] = {
-        feature: [each.value or "(not stated)" for each in shown],
-        "Members": [whole(each.members) for each in shown],
-        "Share predicted": [_share(each.predicted_share) for each in shown],
-        "Share measured": [_share(each.measured_share) for each in shown],
-        "Points of the bias": [formatted(each.points, "+z,.2f") if has_points else "" for each in shown],
+        feature: [each.value or "(not stated)" for each in found],
+        "Members": [whole(each.members) for each in found],
+        "Share predicted": [_share(each.predicted_share) for each in found],
+        "Share measured": [_share(each.measured_share) for each in found],
+        "Points of the bias": [formatted(each.points, "+z,.2f") if has_points else "" for each in found],
     }
     title = f"Where the error comes from, by {feature}" if has_points else f"What the totals are made of, by {feature}"
-    return [Table.of(columns, list(columns)[1:], title), *more_in_json(len(found) - _TYPES, "type")]
+    return first_rows(Table.of(columns, list(columns)[1:], title), _TYPES, "type")
 
 
 def _share(share: float | None) -> Cell | str:
@@ -93,7 +94,15 @@ def _groups(groups: Sequence[GroupScore], unit: str, name: str, weighed: str) ->
         weighed: [percent(group.coverage, digits=1) if weighed else "" for group in shown],
     }
     table = Table.of(columns, list(columns)[1:], f"Groups, by their error in {name}")
-    return [table, *more_in_json(len(groups) - _GROUPS, "group")]
+    every = links.to("pairs", counted(len(groups), "group"), metric=name)
+    return [
+        table,
+        *(
+            [Paragraph(Sentence(f"These are the worst {_GROUPS} of ", every, "."), note=True)]
+            if groups[_GROUPS:]
+            else []
+        ),
+    ]
 
 
 def scorecard(comparison: Comparison) -> list[Block]:
@@ -103,20 +112,18 @@ def scorecard(comparison: Comparison) -> list[Block]:
     ]
     if not others:
         return []
-    shown = others[:_COUNTERS]
     columns: dict[str, Row] = {
-        "Counter": [links.to("metric", each.metric) for each in shown],
-        "Zeros": [whole(each.zeros) for each in shown],
-        "Mean predicted": [quantity(each.mean_predicted, each.unit) for each in shown],
-        "Mean measured": [quantity(each.mean_measured, each.unit) for each in shown],
-        "Mean miss": [quantity(each.mean_absolute_error, each.unit) for each in shown],
-        "Score": [percent(each.score) for each in shown],
+        "Counter": [links.to("metric", each.metric) for each in others],
+        "Zeros": [whole(each.zeros) for each in others],
+        "Mean predicted": [quantity(each.mean_predicted, each.unit) for each in others],
+        "Mean measured": [quantity(each.mean_measured, each.unit) for each in others],
+        "Mean miss": [quantity(each.mean_absolute_error, each.unit) for each in others],
+        "Score": [percent(each.score) for each in others],
     }
     only_zeros = all(each.measure == "absolute" for each in others)
     title = "Counters that are often zero" if only_zeros else "Other counters, and those that are often zero"
     note = "The score is MAPE, or for a counter that is often zero, the mean miss over the mean measurement."
     return [
-        Table.of(columns, list(columns)[1:], title),
+        *first_rows(Table.of(columns, list(columns)[1:], title), _COUNTERS, "counter"),
         Paragraph(note, note=True),
-        *more_in_json(len(others) - _COUNTERS, "counter"),
     ]

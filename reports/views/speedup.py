@@ -1,10 +1,12 @@
 """Views of decision accuracy."""
 
-from silcorr.correlate.analysis.speedup import Speedup
+from collections.abc import Sequence
+
+from silcorr.correlate.analysis.speedup import Speedup, WorkloadChoice
 from silcorr.reports import links
 from silcorr.reports.charts.speedup import choices
-from silcorr.reports.document import Block, Bullets, Charts, Document, Figures, Paragraph, Row, Table, Verdict
-from silcorr.reports.formatting import counted, formatted, percent
+from silcorr.reports.document import Block, Bullets, Charts, Document, Figures, Paragraph, Row, Sentence, Table, Verdict
+from silcorr.reports.formatting import counted, formatted, percent, whole
 
 _ROWS = 20
 
@@ -52,14 +54,21 @@ def _figures(result: Speedup) -> Figures:
 
 
 def _wrong_choices(result: Speedup) -> list[Block]:
-    rows: list[Row] = []
-    for c in result.wrong_choices[:_ROWS]:
-        gains = [formatted(gain, ".3f", "x") for gain in (c.predicted, c.measured)]
-        rows.append((links.workload(c.workload), *gains, result.new if c.measured > 1 else result.old))
-    columns = ("Workload", "Predicted", "Measured", "Really better")
-    blocks: list[Block] = (
-        [Table(columns, rows, title="Where the model does not choose the better revision")] if rows else []
-    )
-    if (rest := result.wrong + result.missed - len(rows)) > 0:
-        blocks.append(Paragraph(f"And {rest:,} more, which cost less.", note=True))
+    shown, count = result.wrong_choices[:_ROWS], result.wrong + result.missed
+    blocks: list[Block] = [choices_table(result, shown)] if shown else []
+    if count > len(shown):
+        every = links.to("choices", whole(count), metric=result.metric)
+        blocks.append(Paragraph(Sentence(f"These are the {len(shown)} of ", every, " that cost most."), note=True))
     return blocks
+
+
+def choices_table(result: Speedup, wrong: Sequence[WorkloadChoice]) -> Table:
+    """Some workloads on which the model does not choose the better revision."""
+    rows: list[Row] = []
+    for c in wrong:
+        gains = [formatted(gain, ".3f", "x") for gain in (c.predicted, c.measured)]
+        rows.append(
+            (links.workload(c.workload, metric=result.metric), *gains, result.new if c.measured > 1 else result.old)
+        )
+    columns = ("Workload", "Predicted", "Measured", "Really better")
+    return Table(columns, rows, title="Where the model does not choose the better revision")

@@ -18,7 +18,8 @@ from silcorr.reports.document import (
     Table,
     Verdict,
 )
-from silcorr.reports.formatting import counted, more_in_json, number, percent, quantity
+from silcorr.reports.formatting import counted, number, percent, quantity
+from silcorr.reports.shortening import first_rows
 from silcorr.reports.views.provenance import provenance
 
 _ROWS = 10
@@ -71,7 +72,7 @@ def divergences(result: Timeline, most: int) -> list[Block]:
             percent(each.share, digits=1),
             ", ".join(map(_counter, each.counters[:3])),
         )
-        for each in result.divergences[:most]
+        for each in result.divergences
     ]
     if not rows:
         return []
@@ -79,7 +80,7 @@ def divergences(result: Timeline, most: int) -> list[Block]:
     table = Table.of(
         dict(zip(names, zip(*rows, strict=True), strict=True)), names[1:5], f"Divergences, by {result.along}"
     )
-    return [table, *more_in_json(len(result.divergences) - most)]
+    return first_rows(table, most)
 
 
 def section(result: Timeline, workload: FollowedWorkload) -> list[Block]:
@@ -134,10 +135,7 @@ def _workloads(result: Timeline, most: int) -> list[Block]:
             quantity(each.measured, result.unit),
             percent(each.error, signed=True),
         )
-        for each in result.workloads[:most]
+        for each in result.workloads
     ]
     columns = ("Workload", "Intervals", "Compared", "Predicted", "Measured", "Error")
-    return [
-        Table(columns, rows, title=f"Whole workloads, in {result.metric}"),
-        *more_in_json(len(result.workloads) - most),
-    ]
+    return first_rows(Table(columns, rows, title=f"Whole workloads, in {result.metric}"), most)

@@ -1,5 +1,8 @@
 """Views of trends."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from silcorr.baselines.nights import RunLabel
 from silcorr.baselines.trend.changepoints import MIN_NIGHTS
 from silcorr.baselines.trend.series import ChangePoint, Series, Trend, TrendPoint
@@ -20,6 +23,7 @@ from silcorr.reports.document import (
     Verdict,
 )
 from silcorr.reports.formatting import counted, moment, percent
+from silcorr.reports.shortening import rest, shortened
 from silcorr.reports.views import moved_counters
 from silcorr.reports.views.confidence import ends
 
@@ -66,7 +70,7 @@ def _sections(trend: Trend, nights: int) -> list[Block]:
             series_chart(series),
             Bullets([_change(change) for change in series.changes]),
             *_matrix(series),
-            _points(series, nights),
+            *shortened(series.points[::-1], nights, partial(_points, series), "night"),
         )
     ]
 
@@ -114,19 +118,22 @@ def _matrix(series: Series) -> list[Block]:
     if list(cells) == [(None, None)]:
         return []
     versions, revisions = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-    is_cut = len(versions) > _MATRIX_ROWS or len(revisions) > _MATRIX_COLUMNS
-    versions, revisions = versions[-_MATRIX_ROWS:], revisions[-_MATRIX_COLUMNS:]
-    return [
-        Table(
-            ("Model version", *(f"Revision {revision or _UNSTATED}" for revision in revisions)),
-            [(version or _UNSTATED, *(cells.get((version, r), "") for r in revisions)) for version in versions],
+
+    def table(rows: int, columns: int) -> Table:
+        is_cut = len(versions) > rows or len(revisions) > columns
+        return Table(
+            ("Model version", *(f"Revision {revision or _UNSTATED}" for revision in revisions[-columns:])),
+            [(v or _UNSTATED, *(cells.get((v, r), "") for r in revisions[-columns:])) for v in versions[-rows:]],
             title=f"Latest MAPE by model version and design revision{' (the newest of each)' if is_cut else ''}",
         )
-    ]
+
+    older = sum(v not in versions[-_MATRIX_ROWS:] or r not in revisions[-_MATRIX_COLUMNS:] for v, r in cells)
+    whole = rest(len(cells), older, lambda: [table(len(versions), len(revisions))], "figure")
+    return [table(_MATRIX_ROWS, _MATRIX_COLUMNS), *whole]
 
 
-def _points(series: Series, count: int) -> Table:
-    points, shown = series.points, series.points[-count:]
+def _points(series: Series, latest: Sequence[TrendPoint]) -> Table:
+    points, shown = series.points, latest[::-1]
     columns: dict[str, Row] = {
         "Time (UTC)": list(map(_time, shown)),
         "Verdict": [links.to("night", _outcome(p), night=p.night) for p in shown],
@@ -146,7 +153,7 @@ def _points(series: Series, count: int) -> Table:
             for p in shown
         ],
     }
-    title = "Nights" if len(shown) == len(points) else f"The last {count} of {len(points):,} nights"
+    title = "Nights" if len(shown) == len(points) else f"The last {len(shown):,} of {len(points):,} nights"
     return Table.of(columns, ("MAPE", "Bias", "Score's error", "All pairs"), title)
 
 

@@ -111,7 +111,7 @@ def table(gaps: Sequence[FollowedGap], heading: str | None = None) -> Table:
         "Status": [gap.status + (", unmeasured" if gap.unmeasured else "") for gap in gaps],
         "Gap": [short_rule(gap.title) for gap in gaps],
         "Kind": [gap.kind for gap in gaps],
-        "Pairs": [links.to("gap", whole(gap.pairs or 0), name=gap.id, part="pairs") for gap in gaps],
+        "Pairs": list(map(_pairs, gaps)),
         "Size": [percent(gap.size, digits=1) for gap in gaps],
         "Bias": [percent(gap.bias, signed=True, digits=1) for gap in gaps],
         "Recoverable": [formatted(gap.recoverable, ",.2f") for gap in gaps],
@@ -119,6 +119,12 @@ def table(gaps: Sequence[FollowedGap], heading: str | None = None) -> Table:
         "Ticket": [gap.ticket or "" for gap in gaps],
     }
     return Table.of(columns, _FIGURES, heading)
+
+
+def _pairs(gap: FollowedGap) -> Cell:
+    """A trace's workloads are in no table of pairs."""
+    count, runs = whole(gap.pairs or 0), gap.model_dump(include={"predicted", "measured"})
+    return count if gap.scope.traced else links.to("gap", count, name=gap.id, part="pairs", **runs)
 
 
 def _tally(gaps: Sequence[FollowedGap]) -> Verdict:

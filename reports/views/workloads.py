@@ -46,9 +46,9 @@ def features_table(listing: PairListing) -> Table:
     """A row for each pair, with its features and the rules of the gaps that it is in."""
     columns: list[Row] = [list(map(_feature, values.tolist())) for _, values in listing.features.items()]
     names = list(listing.features)
-    for subset in (each for each in listing.subsets if "where" in each.names):
+    for subset in (each for each in listing.subsets if "rule" in each.names):
         inside = set(subset.rows)
-        names.append(f"In gap: {subset.names['where']}")
+        names.append(f"In gap: {subset.names['rule']}")
         columns.append(["yes" if row in inside else "no" for row in range(len(listing.figures))])
     rows = [(*figures, *more) for figures, *more in zip(pairs_table(listing).rows, *columns, strict=True)]
     return Table((*_COLUMNS, *names), rows, "lrrr" + "l" * len(names))

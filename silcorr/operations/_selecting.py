@@ -1,7 +1,7 @@
 """The options that make a selection, and the requests that carry one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -22,6 +22,9 @@ from silcorr.seam.client import Client, Names, RunLike, names
 from silcorr.seam.declaration import Option
 from silcorr.seam.requests import Answer, Request
 from silcorr.suites import Suite
+
+_STORED = ("pin:", "gap:", "correction:")
+"""A suite's name that starts so stands for the selection which that was made with."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +65,12 @@ class Selecting(Pairing):
         An option takes the place of the suite's, but for `where`, which narrows it further.
         """
         suites = client.settings.suites
+        if self.suite and self.suite.startswith(_STORED) and self.suite not in suites:
+            from silcorr.operations.browsing.selections import RecallSelection  # which few commands need
+
+            stored = client.backend.send(RecallSelection(name=self.suite)).selection
+            asked = _within(stored, replace(self, suite=None).selection(client, metrics, *runs))
+            return asked.model_copy(update={"tolerances": self._tolerances(stored.tolerances)})
         name = require_name("suite in silcorr.toml", self.suite, suites) if self.suite else None
         suite = suites[name] if name else Suite()
         if self.weights and not client.reads_files:
@@ -89,14 +98,29 @@ class Selecting(Pairing):
             derived=client.settings.features,
             suite=name,
             headline=suite.headline,
-            # Only some analyses have --tolerance, which then holds for every metric.
-            tolerances={} if getattr(self, "tolerance", None) else suite.tolerance,
+            tolerances=self._tolerances(suite.tolerance),
             runs=references,
         )
+
+    def _tolerances(self, own: dict[str, str]) -> dict[str, str]:
+        """Only some analyses have --tolerance, which then holds for every metric."""
+        return {} if getattr(self, "tolerance", None) else own
 
     def two_runs(self, client: Client, metrics: Names, predicted: RunLike, measured: RunLike) -> Selection:
         """The selection of some predictions and their measurements."""
         return self.selection(client, metrics, (predicted, "model"), (measured, "silicon"))
+
+
+def _within(stored: Selection, asked: Selection) -> Selection:
+    """What is asked, with a stored selection as its suite."""
+    options = ("rollup", "weight", "times", "weights", "weights_from")
+    unsaid = {name: getattr(asked, name) or getattr(stored, name) for name in options}
+    pairing = {
+        n: getattr(asked.matching, n) or getattr(stored.matching, n) for n in ("on", "clock_hz", "allow_mismatch")
+    }
+    own = {name: getattr(stored, name) for name in ("suite", "definitions", "headline")}
+    merged = {"where": all_of(stored.where, asked.where), "matching": asked.matching.model_copy(update=pairing)}
+    return asked.model_copy(update=unsaid | own | merged)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
-from silcorr.correlate.analysis.speedup import Speedup, SpeedupOptions, speedup
+from silcorr.correlate.analysis.speedup import MAX_LISTED, Speedup, SpeedupOptions, speedup
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.loading import select
 from silcorr.operations._options import AlsoReport, OneMetric, ToleranceText
@@ -32,11 +32,15 @@ class SpeedupOperation(Selecting, Operation[Speedup]):
     higher_is_better: Annotated[bool, Option("", "For a private metric such as fps.")] = False
     tie: Annotated[float, Option("PERCENT", "A smaller measured change decides nothing.", minimum=0)] = 1.0
     tolerance: ToleranceText = None
+    listed: int = MAX_LISTED
+    """How many of the wrong choices the result lists."""
 
     def perform(self, client: Client) -> Speedup:
         write = report_writer(self.output, document)
         tolerance = client.tolerance(self.tolerance or "5%")
-        options = SpeedupOptions.checked(higher_is_better=self.higher_is_better, tie=self.tie, tolerance=tolerance)
+        options = SpeedupOptions.checked(
+            higher_is_better=self.higher_is_better, tie=self.tie, tolerance=tolerance, listed=self.listed
+        )
         selection = self.selection(
             client,
             self.metric,

@@ -10,6 +10,7 @@ from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.progress import is_supervised
 from silcorr.correlate.data.records import Record
 from silcorr.correlate.matching.selection import Selection
+from silcorr.correlate.store.catalogue import run_names
 from silcorr.correlate.store.database import Database
 from silcorr.correlate.store.query import run_query
 from silcorr.operations._selecting import Pairing, Selecting
@@ -95,6 +96,11 @@ class Site(Workspace):
         """The selection of some stored runs."""
         client = Client(self._backend, self.settings, reads_files=False)
         return options.selection(client, None).model_copy(update={"runs": list(runs)})
+
+    def run_names(self) -> set[str]:
+        """Those that a link can lead to."""
+        with self.database.reading() as connection:
+            return run_names(connection)
 
     def perform(self, operation: Operation[Outcome]) -> Outcome:
         return operation.perform(Client(self._backend, self.settings, reads_files=False))

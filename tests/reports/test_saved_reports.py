@@ -87,7 +87,12 @@ def test_links_filter_the_workloads_which_sort_search_page_and_download(saved, v
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     assert pd.read_csv(download.value.path()).values.tolist()[0] == [f"size=116, kind={MARKUP}", 5800, 11600, -50]
+    page.get_by_role("searchbox").fill("size=1")
     page.get_by_role("link", name=MARKUP, exact=True).click()
+    assert sizes(saying(page, f"6 of 119 pairs · size > 80 · kind is {MARKUP} · the name")) == list(range(120, 99, -4))
+    page.locator(".chip", has_text="size > 80").click()
+    assert sizes(saying(page, "8 of"))[-2:] == [16, 12]
+    page.get_by_role("link", name="30", exact=True).click()
     assert all(size % 4 == 0 for size in sizes(saying(page, f"30 of 119 pairs · kind is {MARKUP}")))
     page.locator("tr", has_text="Only measured").get_by_role("link").click()
     assert sizes(saying(page, "1 in no pair")) == [1]

@@ -85,7 +85,8 @@ def test_a_gates_counts_open_their_workloads_and_its_advice_ends_with_the_pin(se
     ):
         listed = re.findall(r"size=(\d+)(\S+)", words(server.http.get(links(gate)[count])))
         assert listed == [(str(size), errors) for size in sizes]
-    assert links(gate)["missing (time)"] == links(gate)["90"]
+    named = words(server.http.get(links(gate)["mape_rise (time)"]))
+    assert re.findall(r"size=(\d+)\+10.00%\+50.00%", named) == list(map(str, range(90, 100)))
     history = server.http.get(links(gate)["op==a, size=b, size=0"])
     assert {"model-1", "+10.00%"} < links(history).keys()
     trend = server.http.get("trend?baseline=main")
@@ -173,7 +174,7 @@ def test_a_runs_page_sorts_all_of_its_workloads_and_opens_the_failed_ones(server
 
 def test_one_page_of_a_list_is_not_sorted_as_if_it_were_all(team, monkeypatch):
     assert 'class="sortable"' in team.http.get("runs").text
-    monkeypatch.setattr("silcorr.server.pages.runs.PAGE_ROWS", 3)
+    monkeypatch.setattr("silcorr.server.pages.layout.stretch", lambda request, page: (0, 3))
     assert 'class="sortable"' not in team.http.get("runs").text
 
 

@@ -20,7 +20,7 @@ from silcorr.reports.document import Document, Link, Paragraph
 from silcorr.reports.views import bringup, gaps, review, signoff, speedup, timeline
 from silcorr.server.pages.choosing import page_of
 from silcorr.server.pages.layout import Part, action, embedded
-from silcorr.server.pages.links import about, asked, context, url
+from silcorr.server.pages.links import about, about_best, asked, context, url
 
 router = APIRouter()
 
@@ -28,13 +28,17 @@ router = APIRouter()
 @page_of(router, "/report", ReportOperation, "Full report", "two runs for a report of their accuracy and gaps")
 def _report(request: Request, result: Review) -> list[Part]:
     if result.models:
-        about(request, predicted=result.predicted.name)
+        about_best(request, [model.run for model in result.models])
     return embedded(review.document(result))
 
 
 @page_of(router, "/gaps", GapsOperation, "Gaps", "two runs to rank what the model has wrong")
 def _gaps(request: Request, result: GapReport) -> Sequence[Part]:
-    follow = action(request, "Follow these on the worklist", url("update-worklist", asked(request)))
+    follow = action(
+        request,
+        "Follow these on the worklist",
+        url("update-worklist", asked(request), table=None, subset=None, rival=None),
+    )
     return [*gaps.document(result).blocks, *follow]
 
 

@@ -18,6 +18,7 @@ from silcorr.server.access import public_url
 from silcorr.server.pages import downloads, forms
 from silcorr.server.pages.forms import Field, Form, Parameters
 from silcorr.server.pages.layout import Part, action, show
+from silcorr.server.pages.links import applies, here, table_state, with_table
 from silcorr.server.site import Site
 
 View = Callable[[Request, Outcome], Iterable[Part]]
@@ -59,6 +60,15 @@ def form_fields(request: Request, options: Sequence[Input], given: Parameters, m
     return [replace(f, choices=named.get(f.name, f.choices)) for f in forms.fields(options, given, choices, main)]
 
 
+def kept_fields(request: Request, options: Container[str]) -> list[Field]:
+    """Hidden fields for what a page keeps for its tabs: the table's state, and a subset that it does not take."""
+    state = {name: value for name, value in table_state(request).items() if name != "page"}
+    kept = with_table(here(request), state) | (
+        {} if "subset" in options else {"subset": request.query_params.get("subset")}
+    )
+    return [Field(name, name, str(value), kind="hidden") for name, value in kept.items() if value]
+
+
 def page_of(
     router: APIRouter,
     path: str,
@@ -88,6 +98,7 @@ def page_of(
         @router.get(path, openapi_extra={"parameters": declared})
         def page(request: Request) -> Response:
             given = request.query_params
+            applies(request, defaults)
             shown = Parameters([*((name, str(value)) for name, value in usual.items()), *given.multi_items()])
             fields = form_fields(request, [each for each in options if each.name not in without], shown, main)
 
@@ -101,7 +112,7 @@ def page_of(
                     return [Paragraph(f"Choose {wanted}."), Paragraph(_TIP, note=True)]
                 return first_steps(request)
 
-            return show(request, title, build, Form(fields))
+            return show(request, title, build, Form([*fields, *kept_fields(request, defaults)]))
 
         return view
 

@@ -1,6 +1,7 @@
 """The list of corrections, and the page of one."""
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
 from silcorr.correlate.analysis.comparison import Unseen
 from silcorr.correlate.analysis.corrections.correction import Described
@@ -16,7 +17,7 @@ from silcorr.server.access import public_url
 from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import in_fields
 from silcorr.server.pages.layout import PageNumber, Part
-from silcorr.server.pages.links import about, of_selection, url
+from silcorr.server.pages.links import about, context, has_runs, of_selection, url
 from silcorr.server.site import ThisSite
 
 router = APIRouter()
@@ -43,19 +44,22 @@ def _corrections(request: Request, site: ThisSite, page: PageNumber = 1) -> Resp
 
 
 @router.get("/correction")
-def _correction(request: Request, site: ThisSite, name: str) -> Response:
+def _correction(request: Request, site: ThisSite, name: str, part: str = "") -> Response:
     info = site.correction(name.strip())
-    uses = site.send(ShowCorrectionUses(correction=info.label, matching=site.matching))
-    downloads.shows(request, info, uses)
-    chosen = of_selection(info.selection) if info.selection else {}
+    chosen = of_selection(info.selection, f"correction:{info.label}") if info.selection else {}
     measured = info.wholes or info.measured.name
     about(request, predicted=info.predicted.name, measured=measured, metric=info.metric, **chosen)
+    trained = {"metric": info.metric, "trained": None if info.totals else info.label}
+    if part == "pairs" and has_runs(request):
+        return RedirectResponse(url("pairs", context(request) | trained), 303)
+    uses = site.send(ShowCorrectionUses(correction=info.label, matching=site.matching))
+    downloads.shows(request, info, uses)
     shown = document(info)
     blocks: list[Part] = list(shown.blocks)
     at = next(place for place, block in enumerate(blocks) if isinstance(block, Charts))
     runs = [links.to("run", name) for name in (info.predicted.name, measured)]
-    pairs = links.to("pairs", counted(info.raw.pairs, "total" if info.totals else "pair"), metric=info.metric)
-    where = f", where {chosen['where']}" if chosen.get("where") else ""
+    pairs = links.to("pairs", counted(info.raw.pairs, "total" if info.totals else "pair"), **trained)
+    where = f", where {info.selection.where}" if info.selection and info.selection.where else ""
     origin = Paragraph(Sentence("It was fitted on ", pairs, " of ", runs[0], " and ", runs[1], f"{where}."))
     blocks[at:at] = [origin, *_uses(uses, info, chosen), Heading("What it does")]
     return layout.render(request, shown.title, blocks)

@@ -10,19 +10,21 @@ from silcorr.correlate.analysis.comparison import Comparison
 from silcorr.correlate.analysis.pair_table import PairRows
 from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.export import to_csv
+from silcorr.correlate.matching.selection import all_of
 from silcorr.operations.browsing.runs import DescribeRuns
 from silcorr.operations.compare import CompareOperation
 from silcorr.operations.pairs import Breakdown, ClassesOperation, PairsOperation, TableOptions
 from silcorr.reports.document import Bullets, Heading, Link, Paragraph, Table
-from silcorr.reports.formatting import counted, percent, quantity
+from silcorr.reports.formatting import counted, percent
+from silcorr.reports.shortening import first_rows
 from silcorr.reports.views import comparison, pairs, ranking, review, scores
 from silcorr.reports.views.provenance import differences, provenance
 from silcorr.seam.declaration import inputs
-from silcorr.server.pages import downloads, forms
+from silcorr.server.pages import downloads, filters, forms
 from silcorr.server.pages.choosing import page_of, perform
 from silcorr.server.pages.forms import Field, Form
 from silcorr.server.pages.layout import PAGE_ROWS, Part, Section, action, paged, stretch
-from silcorr.server.pages.links import TABLE, about, asked, context, url
+from silcorr.server.pages.links import TABLE, about_best, asked, context, shows_table, table_state, url, with_table
 
 router = APIRouter()
 
@@ -51,17 +53,26 @@ def _compare(request: Request, result: Comparison) -> list[Part]:
         return _ranking(request, result)
     name, metric = next(iter(result.metrics.items()))
     same: dict[str, Any] = {"predicted": result.predicted.name, "measured": result.measured.name, "metric": name}
+    shows_table(request, name)
+    table = perform(request, PairsOperation, **same, rival=None, **_rows(request, _ROWS))
     found = perform(
-        request, ClassesOperation, **same, **_rows(request, _CLASSES) | {"page": 1}, drawn_with=metric.tolerance
+        request,
+        ClassesOperation,
+        **same,
+        rival=None,
+        **_rows(request, _CLASSES) | {"page": 1},
+        drawn_with=metric.tolerance,
     )
     parts: list[Part] = [
+        *_filtered(request, table),
+        *comparison.estimated(result),
         *(scores.verdict(metric, name) or [comparison.verdict(result, name)]),
         Bullets(result.warnings, warning=True),
         *review.opening(name, metric, found.residuals),
         *scores.section(metric, name),
         Section("classes", [Section("class", _classes(request, found, place)) for place in range(len(found.features))]),
         Heading("Workloads"),
-        _table(request, perform(request, PairsOperation, **same, **_rows(request, _ROWS))),
+        _table(request, table),
     ]
     others = comparison.all_metrics(result)
     every = [Link("All metrics", url("compare", context(request), metric=None))] if asked(request).get("metric") else []
@@ -74,7 +85,7 @@ def _compare(request: Request, result: Comparison) -> list[Part]:
         *comparison.unmatched(metric, name),
         *provenance({"Predicted": result.predicted, "Measured": result.measured}),
         *differences([d for d in result.differences if d.left and d.right], "Predicted", "Measured"),
-        *action(request, "Pin these runs as a baseline", url("pin", context(request) | same, metric=None)),
+        *action(request, "Pin these runs as a baseline", url("pin", context(request) | same, metric=None, subset=None)),
     ]
 
 
@@ -118,12 +129,12 @@ def _all_classes(request: Request, result: Breakdown) -> list[Part]:
 
 def _ranking(request: Request, result: Comparison) -> list[Part]:
     """Several models, with the settings in which their runs differ."""
-    about(request, predicted=result.predicted.name)
+    about_best(request, [model.run for model in result.models])
     runs = request.app.state.site.send(DescribeRuns(runs=[model.run for model in result.models])).runs
     stated = [{"version": run.version or "", **run.config} for run in runs]
     varied = [name for name in {n: 0 for own in stated for n in own} if len({own.get(name) for own in stated}) > 1]
-    rows = [(name, *(own.get(name, "") for own in stated)) for name in varied[:PAGE_ROWS]]
-    title = "What the runs set differently" + (f": {PAGE_ROWS} of {len(varied):,}" if varied[PAGE_ROWS:] else "")
+    rows = [(name, *(own.get(name, "") for own in stated)) for name in varied]
+    settings = Table(("Setting", *(run.name for run in runs)), rows, title="What the runs set differently")
     by = ["Explore one model to see it broken down by a feature."] if asked(request).get("by") else []
     verdict, ranks, *rest = ranking.section(result)
     return [
@@ -131,7 +142,7 @@ def _ranking(request: Request, result: Comparison) -> list[Part]:
         Bullets(by + result.warnings, warning=True),
         ranks,
         *(Link(f"Explore {run.name}", url("compare", asked(request), predicted=run.name)) for run in runs),
-        *([Table(("Setting", *(run.name for run in runs)), rows, title=title)] if rows else []),
+        *first_rows(settings, PAGE_ROWS),
         *rest,
     ]
 
@@ -139,7 +150,8 @@ def _ranking(request: Request, result: Comparison) -> list[Part]:
 def _classes(request: Request, found: Breakdown, place: int) -> list[Part]:
     ranked = found.features[place]
     by = ranked.feature if asked(request).get("by") else None
-    rest = Link(f"All {ranked.total:,} classes", url("classes", context(request), metric=found.metric, by=by))
+    kept = context(request) | with_table("classes", table_state(request))
+    rest = Link(f"All {ranked.total:,} classes", url("classes", kept, metric=found.metric, by=by))
     table = pairs.classes(ranked, found.metric)
     return [replace(table, paged=True), rest] if ranked.total > len(ranked.classes) else [table]
 
@@ -160,7 +172,6 @@ def _table(request: Request, found: PairRows) -> Section:
         return link(text + arrow, sort=text.lower(), ascending=ascending and "true")
 
     table = pairs.table(found)
-    filters = _filters(said, found.unit)
     hidden = [Field(n, n, v, kind="hidden") for n, own in given.items() if n not in ("search", "page") for v in own]
     search = Field("search", "Search the workloads", said.get("search", ""), "Search the names", kind="search")
     first, _ = stretch(request, page, _ROWS)
@@ -168,9 +179,8 @@ def _table(request: Request, found: PairRows) -> Section:
     is_cut = downloads.wanted(request) and last < found.matching
     tools: list[Part] = [
         Form([*hidden, search], "Search", inline=True),
-        Paragraph(_summary(found, filters, said.get("status"))),
+        Paragraph(_summary(request, found)),
         *([downloads.cut_short(request)] if is_cut else []),
-        *([link("Show all", **dict.fromkeys(_OF_THE_TABLE - {"members"}))] if filters or "status" in said else []),
         *([link("Largest errors first", sort=None, ascending=None)] if order != ("size", False) and found.mape else []),
         Link("Download CSV", url("pairs.csv", given, page=None)),
     ]
@@ -180,7 +190,7 @@ def _table(request: Request, found: PairRows) -> Section:
         *([link("Next", page=page + 1)] if last < found.matching else []),
     ]
     shown = replace(table, columns=[heading(str(text)) for text in table.columns])
-    return Section("pairs", [Section("tools", tools), shown, Section("tools", steps)])
+    return Section("pairs", [Section("tools", tools), _chips(request, found), shown, Section("tools", steps)])
 
 
 def _said(request: Request) -> dict[str, Any]:
@@ -188,22 +198,35 @@ def _said(request: Request) -> dict[str, Any]:
     return forms.read([each for each in inputs(PairsOperation) if each.name in _OF_THE_TABLE], request.query_params)
 
 
-def _filters(said: dict[str, Any], unit: str) -> list[str]:
-    """The table's filters in words."""
-    found = [said["rule"]] if said.get("rule") else []
-    found += [f"{said['feature']} is {said.get('value', 'not stated')}"] if said.get("feature") else []
-    for side in ("measured", "predicted"):
-        bounds = {end: said.get(f"{side}_{end}") for end in ("from", "to")}
-        ends = [f"{end} {quantity(at, unit)}" for end, at in bounds.items() if at is not None]
-        found += [" ".join([side, *ends])] if ends else []
-    return found + ([f"the name holds “{said['search']}”"] if said.get("search") else [])
+def _chips(request: Request, found: PairRows) -> Section:
+    given = {**asked(request), "metric": [found.metric]}
+    return Section("chips", filters.chips(request, lambda state: url("", given | with_table("pairs", state)) + TABLE))
 
 
-def _summary(found: PairRows, filters: list[str], status: str | None) -> str:
+def _filtered(request: Request, found: PairRows) -> list[Part]:
+    """The accuracy of the table's rows comes first, if a filter has chosen them."""
+    state, given = table_state(request), asked(request)
+    if not filters.in_words(state):
+        return []
+    parts: list[Part] = [
+        Paragraph(_summary(request, found)),
+        Paragraph("The filters apply to the table of workloads. The other figures below are of all pairs.", note=True),
+        _chips(request, found),
+        Link("To the table", TABLE),
+    ]
+    if "rule" in state:
+        where = all_of(*given.get("where", [])[-1:], state["rule"])
+        parts.append(Link("Apply the rule to every figure", url("compare", given, where=where, rule=None, page=None)))
+    return [Section("kept", parts)]
+
+
+def _summary(request: Request, found: PairRows) -> str:
+    state = table_state(request)
+    said, status = filters.in_words(state, found.unit).values(), state.get("status", "").strip()
     count = counted(found.total, "workload" if status else "pair")
-    text = f"{found.matching:,} of {count}" if filters else count
+    text = f"{found.matching:,} of {count}" if said else count
     text += f" of {found.metric}" + (f" ({comparison.UNMATCHED[status].lower()})" if status else "")
-    text += f", where {' and '.join(filters)}." if filters else "."
+    text += f", where {' and '.join(said)}." if said else "."
     if found.mape is None:
         return text
     return f"{text} MAPE {percent(found.mape)}, bias {percent(found.bias, signed=True)}."

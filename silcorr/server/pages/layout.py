@@ -1,7 +1,7 @@
 """The frame round every page."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated
@@ -10,12 +10,13 @@ from fastapi import APIRouter, Query, Request, Response
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from silcorr.correlate.data.errors import SilcorrError
-from silcorr.reports.document import Block, Document, Heading, Link, Table, Verdict
+from silcorr.reports.document import Block, Document, Heading, Link, Paragraph, Table, Verdict
 from silcorr.reports.html import chart_library, templates
 from silcorr.server.jobs import Job, NotQueuedError
 from silcorr.server.pages import downloads
+from silcorr.server.pages.filters import Chip, chips
 from silcorr.server.pages.forms import Field, Form
-from silcorr.server.pages.links import asked, context, here, locator, url
+from silcorr.server.pages.links import WITH_TABLE, asked, context, here, locator, tab, url, with_table
 from silcorr.server.pages.waiting import Page, QueuedPage
 from silcorr.server.problems import diagnose
 
@@ -66,6 +67,7 @@ _BELOW = {
     "correction": "corrections",
     "calibrate": "tuning",
     "misses": "bringup",
+    "choices": "speedup",
 }
 """The section that a page belongs to."""
 _HEADERS = {
@@ -148,11 +150,18 @@ def sign_in_form(back: str | None) -> Form:
     return Form([Field("token", "Token", kind="password")], "Sign in", url("sign-in", next=back))
 
 
-def _tab(request: Request, to: str) -> str:
-    """The address of a tab. Those that take several models keep them all, and the others get the best."""
-    models = asked(request).get("predicted", [])
-    several = {"predicted": models} if models[1:] and to in ("compare", "suites", "report") else {}
-    return url(to, context(request) | several)
+def _kept(request: Request) -> list[Part]:
+    """What a tab keeps for the others, and does not apply to its own figures."""
+    page, subset = here(request), request.query_params.get("subset")
+
+    def address(state: Mapping[str, str]) -> str:
+        return url(page, asked(request) | with_table(page, state))
+
+    found = [] if page in WITH_TABLE else chips(request, address)
+    if subset and "subset" not in context(request):
+        found.insert(0, Chip(f"The subset {subset}", url(page, asked(request), subset=None)))
+    note = Paragraph("Not applied here, and kept for Accuracy and Workloads:", note=True)
+    return [Section("chips", [note, *found])] if found else []
 
 
 def render(
@@ -182,7 +191,7 @@ def _framed(request: Request, title: str, parts: Sequence[Part], form: Form | No
         .render(
             title=title,
             sections=[
-                (Link(text, _tab(request, to) if to in _TABS else to), to == _BELOW.get(page, page))
+                (Link(text, tab(request, to) if to in _TABS else to), to == _BELOW.get(page, page))
                 for to, text in _SECTIONS.items()
             ],
             signed_in=status != 401 and request.app.state.site.access.sessions.token(request),
@@ -192,11 +201,11 @@ def _framed(request: Request, title: str, parts: Sequence[Part], form: Form | No
         _environment()
         .get_template("page.html")
         .render(
-            parts=parts,
+            parts=[*(_kept(request) if is_tabbed else ()), *parts],
             form=form,
             downloads=downloads.offered(request, list(_blocks(parts))) if status == 200 else [],
             locate=locator(request),
-            tabs=[(Link(text, _tab(request, to)), to == page) for to, text in _TABS.items() if is_tabbed],
+            tabs=[(Link(text, tab(request, to)), to == page) for to, text in _TABS.items() if is_tabbed],
             script=lambda name: _script(name)[1],
         )
     )

@@ -1,28 +1,34 @@
-"""The workloads behind the counts of a ranking and of a bring-up review, a page at a time."""
+"""The workloads behind the counts of a ranking, a bring-up review and a check of speed-ups, a page at a time."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Literal, TypeVar
 
 from fastapi import APIRouter, Request
 
 from silcorr.correlate.analysis.bringup.results import Bringup, PartName
-from silcorr.correlate.analysis.comparison import Comparison
-from silcorr.correlate.analysis.contests import change_of
-from silcorr.correlate.data.errors import InputError, NotFoundError
+from silcorr.correlate.analysis.comparison import CompareOptions, Comparison
+from silcorr.correlate.analysis.contests import Listed
+from silcorr.correlate.analysis.speedup import Speedup
+from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.records import Record
 from silcorr.operations.bringup import BringupOperation
+from silcorr.operations.check_speedup import SpeedupOperation
 from silcorr.operations.compare import CompareOperation
 from silcorr.reports.document import Bullets, Paragraph, Table
 from silcorr.reports.formatting import counted
-from silcorr.reports.views import bringup, ranking
+from silcorr.reports.views import bringup, ranking, speedup
+from silcorr.seam.client import Client
 from silcorr.server.pages.choosing import page_of
 from silcorr.server.pages.layout import PageNumber, Part, paged, stretch
-from silcorr.server.pages.links import about, asked
+from silcorr.server.pages.links import about, about_best, asked
 
 router = APIRouter()
 
 Item = TypeVar("Item")
+_STEPS = ("Previous", "Next")
 
 
 class _Wanted(Record):
@@ -41,24 +47,62 @@ class _Wanted(Record):
         )
 
 
-@page_of(router, "/changes", CompareOperation, "Errors by model", "several models", without=["by", "worst"])
+@dataclass(frozen=True, kw_only=True)
+class _ChangesOperation(CompareOperation):
+    """A ranking, with other workloads in its standings."""
+
+    listed: Listed | None = None
+
+    def options(self, client: Client) -> CompareOptions:
+        return super().options(client).model_copy(update={"listed": self.listed or Listed()})
+
+
+def _listed_changes(request: Request) -> dict[str, Listed]:
+    wanted = _Wanted.of(request)
+    skip, limit = stretch(request, wanted.page)
+    return {"listed": Listed(skip=skip, limit=limit, **wanted.model_dump(include={"change", "model", "against"}))}
+
+
+@page_of(
+    router,
+    "/changes",
+    _ChangesOperation,
+    "Errors by model",
+    "several models",
+    fixed=_listed_changes,
+    without=["by", "worst"],
+)
 def _changes(request: Request, result: Comparison) -> list[Part]:
     if not (standings := result.standings):
         raise InputError("Name at least two runs of predictions.")
-    about(request, predicted=result.predicted.name)
-    wanted, rows = _Wanted.of(request), standings.workloads
-    said = f"{counted(standings.pairs, 'workload')} in all."
+    about_best(request, [model.run for model in result.models])
+    wanted, count = _Wanted.of(request), standings.pairs
+    said = f"{counted(count, 'workload')} in all."
     if wanted.change:
         new, old = wanted.model, wanted.against
-        versus = {(model.run, contest.run): contest for model in result.models for contest in model.versus}
-        if (new, old) not in versus:
-            raise NotFoundError.among("model", old if new in standings.runs else new, standings.runs)
-        rows = [each for each in rows if change_of(each.errors[old], each.errors[new]) == wanted.change]
-        count = getattr(versus[new, old], wanted.change)
+        contests = (each for model in result.models for each in model.versus if (model.run, each.run) == (new, old))
+        count = sum(getattr(contest, wanted.change) for contest in contests)
         said = f"{count:,} of {counted(standings.pairs, 'workload')} {wanted.change} from {old} to {new}."
-    if len(standings.workloads) < standings.pairs:
-        said += f" Only those among the {len(standings.workloads):,} on which the models differ most are listed."
-    listed = _page(request, rows, wanted.page, lambda shown: ranking.errors_table(result, standings, shown))
+    table, has_more = (
+        ranking.errors_table(result, standings, standings.workloads),
+        count > sum(stretch(request, wanted.page)),
+    )
+    return [
+        Paragraph(said),
+        Bullets(result.warnings, warning=True),
+        *paged(request, [table], wanted.page, has_more, _STEPS),
+    ]
+
+
+def _listed_choices(request: Request) -> dict[str, int]:
+    return {"listed": sum(stretch(request, _Wanted.of(request).page)) + 1}
+
+
+@page_of(router, "/choices", SpeedupOperation, "Wrong choices", "four runs", fixed=_listed_choices)
+def _choices(request: Request, result: Speedup) -> list[Part]:
+    about(request, predicted=asked(request)["new_predicted"], measured=asked(request)["new_measured"])
+    said = f"{counted(result.wrong + result.missed, 'workload')} in all, the costliest first."
+    listed = _page(request, result.wrong_choices, _Wanted.of(request).page, partial(speedup.choices_table, result))
     return [Paragraph(said), Bullets(result.warnings, warning=True), *listed]
 
 
@@ -78,4 +122,4 @@ def _misses(request: Request, result: Bringup) -> list[Part]:
 def _page(request: Request, rows: Iterable[Item], page: int, table: Callable[[Sequence[Item]], Table]) -> list[Part]:
     skip, limit = stretch(request, page)
     shown = list(islice(rows, skip, skip + limit + 1))
-    return paged(request, [table(shown[:limit])], page, len(shown) > limit, ("Previous", "Next"))
+    return paged(request, [table(shown[:limit])], page, len(shown) > limit, _STEPS)

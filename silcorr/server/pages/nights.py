@@ -19,12 +19,13 @@ from silcorr.reports.views import baselines, gate, trend
 from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import page_of
 from silcorr.server.pages.layout import PageNumber, Part, action
-from silcorr.server.pages.links import about, asked, context, of_pin, url
+from silcorr.server.pages.links import about, asked, context, has_runs, of_pin, url
 from silcorr.server.site import ThisSite
 
 router = APIRouter()
 
 _YEAR_OF_NIGHTS = 365
+_OF_FILES = "This gate was given files. To open or pin them here, store them as runs."
 _STATUSES = {
     "common": "that the gate compared with the baseline, the largest growth in error first",
     "missing": "of the baseline that have no pair in the gated runs, and so were not checked",
@@ -54,7 +55,7 @@ def _baseline(request: Request, site: ThisSite, name: str, page: PageNumber = 1)
         *baselines.history(found),
         Bullets(list(dict.fromkeys(found.warnings + log.warnings)), warning=True),
         Link("Its trend", url("trend", baseline=pin.name)),
-        *action(request, "Pin other runs", _pinning(pin, pin.predicted.name, pin.measured.name)),
+        *action(request, "Pin other runs", _pinning(request, pin, pin.predicted.name, pin.measured.name)),
         Heading("Nights"),
         *layout.paged(request, baselines.night_list(NightList(nights=nights[:limit])), page, len(nights) > limit),
     ]
@@ -73,19 +74,21 @@ def _gate(request: Request, site: ThisSite, night: int) -> Response:
     verdict, warnings, runs, *rest = shown.blocks
     when = Sentence(f"Night {night} of baseline ", links.to("baseline", now.name), f", {moment(result.at)} UTC.")
     uncorrected = ", uncorrected" if result.baseline.correction else ""
+    onward = [
+        Link(text + uncorrected, url(to, context(request)))
+        for text, to in (("Compare the night's runs", "compare"), ("Their gaps", "gaps"))
+    ]
     parts: list[Part] = [
         verdict,
         warnings,
         Paragraph(when),
         runs,
-        *(
-            Link(text + uncorrected, url(to, context(request)))
-            for text, to in (("Compare the night's runs", "compare"), ("Their gaps", "gaps"))
-        ),
+        *(onward if has_runs(request) else [Paragraph(_OF_FILES, note=True)]),
         Link("The trend", url("trend", baseline=now.name, metric=asked(request).get("metric"))),
     ]
     if now.number == result.baseline.number:
-        parts += [*rest, *action(request, "Pin these runs", _pinning(now, result.predicted.name, result.measured.name))]
+        pin = action(request, "Pin these runs", _pinning(request, now, result.predicted.name, result.measured.name))
+        parts += [*rest, *(pin if has_runs(request) and not result.as_night(night).subset else [])]
     else:
         parts += _since_pinned(rest, result, now)
     return layout.render(request, shown.title, parts)
@@ -101,14 +104,20 @@ def _since_pinned(blocks: list[Block], result: GateResult, now: Pin) -> list[Par
     return [Bullets([since], warning=True), *blocks[:end]]
 
 
-def _pinning(pin: Pin, predicted: str, measured: str) -> str:
+def _pinning(request: Request, pin: Pin, predicted: str, measured: str) -> str:
+    """A new pin takes today's weights and definitions, where the server's settings can give them."""
+    chosen = of_pin(pin if pin.weights else pin.model_copy(update={"definitions": {}, "tolerances": {}}))
+    if pin.weights and not pin.weights_from and (suite := request.app.state.site.settings.suites.get(pin.suite)):
+        chosen = {"suite": pin.suite} if suite.where == pin.where else chosen
     correction = pin.correction and pin.correction.label
     runs = {"name": pin.name, "predicted": predicted, "measured": measured}
-    return url("pin", runs | of_pin(pin), metric=pin.chosen_metrics, correction=correction)
+    return url("pin", runs | chosen, metric=pin.chosen_metrics, correction=correction)
 
 
 def _about_gate(request: Request, result: GateResult) -> None:
-    about(request, predicted=result.predicted.name, measured=result.measured.name, **of_pin(result.baseline))
+    subset = next((each.estimate.subset for each in result.metrics.values() if each.estimate), None)
+    runs = {"predicted": result.predicted.name, "measured": result.measured.name}
+    about(request, **runs, subset=subset, **of_pin(result.baseline))
 
 
 @router.get("/gate-workloads")
@@ -118,12 +127,15 @@ def _gate_workloads(
     night: int,
     metric: str,
     status: Literal["common", "missing", "added"] = "common",
+    finding: int | None = None,
     page: PageNumber = 1,
 ) -> Response:
-    _about_gate(request, site.verdict(night))
+    _about_gate(request, result := site.verdict(night))
     skip, limit = layout.stretch(request, page)
     found = site.send(
-        ListGateWorkloads(id=night, metric=metric, status=status, matching=site.matching, skip=skip, limit=limit)
+        ListGateWorkloads(
+            id=night, metric=metric, status=status, finding=finding, matching=site.matching, skip=skip, limit=limit
+        )
     )
     downloads.shows(request, found)
     rows: list[Row] = [
@@ -132,11 +144,18 @@ def _gate_workloads(
     ]
     table = Table(("Workload", "Error in the baseline", "Error now"), rows)
     gated = links.to("night", f"night {night}", night=night)
+    title, said = f"{status.title()} workloads", f"{_STATUSES[status]}."
+    if finding is not None:
+        own = result.finding(finding)
+        title, said = (
+            f"Workloads of {own.title}",
+            f"that this finding names, the worst first. {gate.finding_text(own, 0)}",
+        )
     parts: list[Part] = [
-        Paragraph(Sentence("On ", gated, f", for {metric}: {counted(found.total, 'workload')} {_STATUSES[status]}.")),
+        Paragraph(Sentence("On ", gated, f", for {metric}: {counted(found.total, 'workload')} {said}")),
         *layout.paged(request, [table], page, found.total > skip + limit, ("Previous", "Next")),
     ]
-    return layout.render(request, f"{status.title()} workloads", parts)
+    return layout.render(request, title, parts)
 
 
 @page_of(router, "/trend", TrendOperation, "Accuracy over time", usual={"last": _YEAR_OF_NIGHTS}, main=["last"])

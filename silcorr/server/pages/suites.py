@@ -1,6 +1,6 @@
 """The page of the suites that the server's settings name, each with its score on two runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from fastapi import APIRouter, Request, Response
 
@@ -13,10 +13,10 @@ from silcorr.reports.document import Bullets, Code, Link, Paragraph, Row, Table
 from silcorr.reports.formatting import percent, quantity, whole
 from silcorr.seam.declaration import inputs
 from silcorr.server.pages import forms
-from silcorr.server.pages.choosing import form_fields, performed
+from silcorr.server.pages.choosing import form_fields, kept_fields, performed
 from silcorr.server.pages.forms import Form
 from silcorr.server.pages.layout import Part, show
-from silcorr.server.pages.links import context, url
+from silcorr.server.pages.links import applies, context, url
 from silcorr.server.site import ThisSite
 from silcorr.suites import Suite
 
@@ -28,6 +28,8 @@ _EXAMPLE = '[suites.spec]\nrollup = "benchmark"\nweight = "weight"\nheadline = "
 
 @router.get("/suites")
 def _suites(request: Request, site: ThisSite) -> Response:
+    applies(request, options := [each.name for each in _OPTIONS])
+
     def build() -> list[Part]:
         suites, chosen = site.settings.suites, forms.read(_OPTIONS, request.query_params)
         if not suites:
@@ -48,15 +50,20 @@ def _suites(request: Request, site: ThisSite) -> Response:
                 notes.append(f"{name} has no score. {error}")
                 continue
             models = {each.run: each.metrics for each in result.models} or {result.predicted.name: result.metrics}
-            rows += [_row(request, name, run, metrics) for run, metrics in models.items()]
+            rows += [_row(request, name, run, metrics, list(models)) for run, metrics in models.items()]
             notes += [f"{name}: {warning}" for warning in result.warnings]
         columns = ("Suite", "Model", "Metric", "Predicted score", "Measured score", "Error", "MAPE", "Pairs")
         return [*([Table(columns, rows, "lllrrrrr")] if rows else []), Bullets(notes, warning=True), listing]
 
-    return show(request, "Suites", build, Form(form_fields(request, _OPTIONS, request.query_params, ())))
+    return show(
+        request,
+        "Suites",
+        build,
+        Form([*form_fields(request, _OPTIONS, request.query_params, ()), *kept_fields(request, options)]),
+    )
 
 
-def _row(request: Request, suite: str, run: str, metrics: Mapping[str, MetricComparison]) -> Row:
+def _row(request: Request, suite: str, run: str, metrics: Mapping[str, MetricComparison], models: Sequence[str]) -> Row:
     metric, own = next(iter(metrics.items()))
     every_model = context(request) | {"suite": suite, "metric": metric}
     score = own.geomean or Geomean()
@@ -67,7 +74,9 @@ def _row(request: Request, suite: str, run: str, metrics: Mapping[str, MetricCom
         *(quantity(mean, own.unit) for mean in (score.predicted, score.measured)),
         percent(score.error, signed=True),
         percent(own.mape),
-        Link(whole(own.pairs), url("pairs", every_model, predicted=run)),
+        Link(
+            whole(own.pairs), url("pairs", every_model, predicted=run, rival=[each for each in models if each != run])
+        ),
     )
 
 

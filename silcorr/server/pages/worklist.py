@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from silcorr.baselines.worklist.results import FollowedGap, Worklist
+from silcorr.operations.browsing.selections import RecallSelection
 from silcorr.operations.worklist import ListGapsOperation, ShowGapOperation
 from silcorr.reports.document import Bullets, Code, Heading, Link
 from silcorr.reports.formatting import counted
@@ -14,7 +15,7 @@ from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import page_of
 from silcorr.server.pages.forms import Field, Form, guards
 from silcorr.server.pages.layout import Part, action
-from silcorr.server.pages.links import about, context, url
+from silcorr.server.pages.links import about, context, has_runs, of_selection, url
 from silcorr.server.site import ThisSite
 
 router = APIRouter()
@@ -30,15 +31,19 @@ def _worklist(request: Request, result: Worklist) -> Sequence[Part]:
 def _gap(request: Request, site: ThisSite, id: str, part: str = "") -> Response:
     gap = site.perform(ShowGapOperation(id.strip()))
     downloads.shows(request, gap)
-    scope = gap.scope.model_dump(include={"metric", "where", "rollup", "weight", "times", "on"})
-    about(request, predicted=gap.predicted, measured=gap.measured, **scope)
-    pairs = url("pairs", context(request), rule=gap.rule if gap.kind in ("regime", "item") else None)
-    if part == "pairs":
+    selection = site.send(RecallSelection(name=f"gap:{gap.id}")).selection
+    runs = {} if gap.scope.traced else {"predicted": gap.predicted, "measured": gap.measured}
+    about(request, **runs, metric=gap.metric, **of_selection(selection, f"gap:{gap.id}"))
+    pairs = url("pairs", context(request), gap=gap.id, members=selection.rolls_up and "true")
+    if part == "pairs" and has_runs(request):
         return RedirectResponse(pairs, 303)
     shown, uncorrected = worklist.gap_document(gap), ", uncorrected" if gap.scope.correction else ""
-    parts: list[Part] = [
+    onward = [
         Link(f"Its {counted(gap.pairs or 0, 'workload')}{uncorrected}", pairs),
         Link(f"Compare its runs{uncorrected}", url("compare", context(request))),
+    ]
+    parts: list[Part] = [
+        *(onward if has_runs(request) else []),
         *([Link("Its ticket", gap.ticket)] if gap.ticket and gap.ticket.startswith(("http://", "https://")) else []),
         *shown.blocks,
         Code(worklist.ticket(gap), folded="Markdown for a tracker"),

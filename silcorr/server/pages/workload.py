@@ -21,7 +21,7 @@ from silcorr.server.pages import downloads, forms
 from silcorr.server.pages.choosing import selector_field
 from silcorr.server.pages.forms import Field, Form
 from silcorr.server.pages.layout import PageNumber, Part, paged, show, stretch
-from silcorr.server.pages.links import SELECTION, asked, context, key_in, rule_for, url
+from silcorr.server.pages.links import SCORING, SELECTION, asked, context, key_in, rule_for, url, way_back
 from silcorr.server.site import ThisSite
 
 router = APIRouter()
@@ -55,11 +55,15 @@ def _workload(
         downloads.shows(request, found)
         metrics.extend(dict.fromkeys(reading.metric for reading in found.history.readings))
         group = _members(request, found.key, selection) if runs[1:] else []
-        back = [Link("Back to the comparison", url("compare", context(request)))] if runs[1:] else []
+        back = [Link("Back to the comparison", way_back(request))] if runs[1:] else []
         shown = _history(found, metric.strip(), metrics) if metrics or not group else []
         return [*group, *paged(request, shown, page, found.history.has_older), *back]
 
-    kept = {part: given[part] for part in ("name", "member", *SELECTION) if part in given and part != "metric"}
+    kept = {
+        part: given[part]
+        for part in ("name", "member", "table", *SELECTION, *SCORING)
+        if part in given and part != "metric"
+    }
     fields = [
         *(Field(f"key.{part}", part, value) for part, value in key.items()),
         Field("metric", "Metric", metric, choices=metrics),
