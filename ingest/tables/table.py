@@ -149,11 +149,13 @@ def from_frame(name: str, frame: pd.DataFrame) -> InputTable:
 
 def trimmed(frame: pd.DataFrame) -> pd.DataFrame:
     """Text without the space round it, and null where nothing is left."""
-    columns = {}
-    for name, column in frame.items():
-        text = column.str.strip() if column.dtype == "str" else None
-        columns[name] = column if text is None else text.where(text != "")
+    columns = {name: _trimmed(column) if column.dtype == "str" else column for name, column in frame.items()}
     return pd.DataFrame(columns, index=frame.index, copy=False)
+
+
+def _trimmed(text: pd.Series) -> pd.Series:
+    text = text.str.strip()
+    return text.mask(is_empty) if (is_empty := text == "").any() else text
 
 
 def column_names(name: str, header: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ import pyarrow.csv
 from silcorr.correlate.data.arrays import Indices
 from silcorr.correlate.data.errors import InputError, listed, quoted
 from silcorr.correlate.data.numbers import floats
-from silcorr.ingest.files import open_bytes, suffix
+from silcorr.ingest.files import suffix
 from silcorr.ingest.formats._file import ToolFile
 from silcorr.ingest.rows import split_cells
 from silcorr.ingest.tables.reading import read_table
@@ -22,7 +22,8 @@ from silcorr.ingest.traces.repeats import repeats
 _OTHER_NAMES = {"cycles": "cycle", "insn": "instruction", "instr": "instruction"}
 _NAMED = ("cycle", "pc", "instruction", "encoding", "function", "workload", "core")
 _HEADER_LINES = 20
-_BLOCK_BYTES = 2**23
+_BLOCKS_AT_ONCE = 8
+"""Each batch describes its distinct instructions again, so a few large ones are quicker than many small ones."""
 _PARQUET_ROWS = 2**18
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _WORD = r'(?=(?:[^\n]{{0,2000}}[,;\t|])?[ "]*(?:{})[ "]*(?:[,;\t|]|$))'
@@ -58,18 +59,12 @@ def _header(file: ToolFile) -> tuple[int, str, list[str]] | None:
 
 
 def _streamed(file: ToolFile, line: int, separator: str, names: list[str]) -> Iterator[pa.RecordBatch]:
-    """Arrow parses UTF-8 straight from the bytes. Anything else is decoded first."""
-    with open_bytes(file.path) as stream:
-        opening = stream.read(2**16).replace(b"\r\n", b"\n").removesuffix(b"\r")
-        if file.head.encode().startswith(opening):
-            stream.seek(0)
-            blocks = iter(lambda: stream.read(_BLOCK_BYTES) + stream.readline(), b"")
-        else:
-            blocks = (text.encode() for _, text in file.blocks())
-        for block in filter(None, chain(next(blocks).split(b"\n", line)[line:], blocks)):
-            batch = _by_repeats(file, block, separator, names) or _parsed(file, block, separator, names, line)
-            line += len(batch)
-            yield batch
+    texts = (text.encode() for _, text in file.blocks())
+    blocks = iter(lambda: b"".join(islice(texts, _BLOCKS_AT_ONCE)), b"")
+    for block in filter(None, chain(next(blocks).split(b"\n", line)[line:], blocks)):
+        batch = _by_repeats(file, block, separator, names) or _parsed(file, block, separator, names, line)
+        line += len(batch)
+        yield batch
 
 
 def _by_repeats(file: ToolFile, block: bytes, separator: str, names: list[str]) -> pa.RecordBatch | None:

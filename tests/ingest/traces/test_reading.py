@@ -150,7 +150,8 @@ def test_a_table_may_hold_several_workloads_and_typed_columns(suffix):
 )
 @pytest.mark.parametrize("block", [30, 2**20])
 def test_a_bad_table_is_refused_at_its_line(write, monkeypatch, content, message, block):
-    monkeypatch.setattr(table, "_BLOCK_BYTES", block)
+    monkeypatch.setattr("silcorr.ingest.text.BLOCK", block)
+    monkeypatch.setattr(table, "_BLOCKS_AT_ONCE", 1)
     with pytest.raises(InputError, match=message):
         retired(write("gcc.csv", content))
 
