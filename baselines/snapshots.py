@@ -106,7 +106,7 @@ def take_snapshots(selected: Selected) -> tuple[dict[str, Snapshot], list[str]]:
         warnings += pairs.warnings
     if refusals and (metrics or not snapshots):
         raise refusals[0]
-    return snapshots, warnings + [f"Left out: {refusal}" for refusal in refusals]
+    return snapshots, warnings + [f"Left out: {refusal.message}" for refusal in refusals]
 
 
 @dataclass(frozen=True)

@@ -51,9 +51,9 @@ def _run(name: str, workloads: int, metrics: list[str], random: np.random.Genera
 
 
 def _matrices(alignment: Alignment) -> list[np.ndarray]:
-    columns = {name: number for number, name in enumerate(sorted(alignment.runs[0].info.metrics))}
+    names = sorted(alignment.runs[0].info.metrics)
     sides = zip(alignment.runs, alignment.ids, strict=True)
-    return [Matrix.of(run, ids, alignment.count, columns).medians for run, ids in sides]
+    return [Matrix.of(run, ids, alignment.count, names).medians for run, ids in sides]
 
 
 def in_arrays(alignment: Alignment, task: str) -> np.ndarray:

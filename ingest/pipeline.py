@@ -152,8 +152,7 @@ def _nothing_found(inputs: Inputs, options: IngestOptions, tally: Tally) -> Inpu
 
 def _assemble(meta: RunMeta, batches: list[Batch], options: IngestOptions, tally: Tally) -> Run:
     run = assemble(meta, batches, format=",".join(sorted(tally.formats)))
-    info = run.info.model_copy(update={"metrics": _described(run.info.metrics, options)})
-    return run.model_copy(update={"info": info})
+    return run.restated(metrics=_described(run.info.metrics, options))
 
 
 def _described(found: Mapping[str, Metric], options: IngestOptions) -> dict[str, Metric]:

@@ -27,6 +27,7 @@ from silcorr.correlate.matching.pairing import is_pair
 OLD_PREDICTED, OLD_MEASURED, NEW_PREDICTED, NEW_MEASURED = range(4)
 _ERRATIC_CHANCE = 0.01
 """An erratic workload has changed only if its own scatter would explain the shift less often than this."""
+_ABSENT = ScaledMetric("")  # which no run has
 _DESCRIBED_BY = (NEW_PREDICTED, NEW_MEASURED, OLD_PREDICTED, OLD_MEASURED)
 
 
@@ -115,7 +116,10 @@ class FourRuns:
     def cross(self, metric: str, past: Sequence[tuple[Night, Snapshot]], significance: float) -> MetricOfFourRuns:
         """One metric of all four runs, with each side's noise. A new run that lacks it has no results."""
         unit, readings, warnings = self._readings(metric)
-        screened = [self._screened(run, reading) for run, reading in enumerate(readings)]
+        screened = [
+            Readings.of(run, own.metric, ids, self.count, own.factor)
+            for run, ids, own in zip(self.runs, self._alignment.ids, readings, strict=True)
+        ]
         values = np.array([own.sample.values for own in screened])
         pinned, paired = is_pair(values[::2], values[1::2])
         common = np.flatnonzero(pinned & paired)
@@ -162,13 +166,13 @@ class FourRuns:
     def _keys(self, ids: Indices) -> KeySet:
         return self._key_sets.of(self._alignment.rows(NEW_PREDICTED)[ids])
 
-    def _readings(self, metric: str) -> tuple[str, list[ScaledMetric | None], list[str]]:
+    def _readings(self, metric: str) -> tuple[str, list[ScaledMetric], list[str]]:
         infos = [run.info for run in self.runs]
         old = conversion(infos[OLD_PREDICTED], infos[OLD_MEASURED], metric, self.matching.clock_hz)
         lacking = [info for info in infos[NEW_PREDICTED:] if not has_metric(info, metric)]
         if lacking:
             warnings = [f"Run {info.name!r} has no metric {metric!r}, which the baseline has." for info in lacking]
-            return old.unit, [old.predicted, old.measured, None, None], warnings
+            return old.unit, [old.predicted, old.measured, _ABSENT, _ABSENT], warnings
         new = conversion(infos[NEW_PREDICTED], infos[NEW_MEASURED], metric, self.matching.clock_hz)
         if new.unit != old.unit:
             raise IncomparableError(
@@ -176,10 +180,6 @@ class FourRuns:
                 "in the new runs. Ingest them with the baseline's unit, or pin them."
             )
         return old.unit, [old.predicted, old.measured, new.predicted, new.measured], list(new.warnings)
-
-    def _screened(self, run: int, reading: ScaledMetric | None) -> Readings:
-        reading = reading or ScaledMetric("")  # which no run has
-        return Readings.of(self.runs[run], reading.metric, self._alignment.ids[run], self.count, reading.factor)
 
     def _attempts(self, run: int, metric: str) -> Indices:
         """For each id, how many results a run has, and how many of them are not usable."""

@@ -10,7 +10,7 @@ from silcorr.correlate.data.errors import IncomparableError
 from silcorr.correlate.data.records import Record, finite
 from silcorr.correlate.matching.alignment import Alignment
 from silcorr.correlate.matching.conversions import TIMING_METRICS, Conversion, conversion
-from silcorr.correlate.matching.matrices import Matrix
+from silcorr.correlate.matching.matrices import medians
 
 _OFTEN = 0.05  # of the workloads
 _BLOCK = 4_000_000  # values at once
@@ -66,12 +66,11 @@ def scorecard(
 def _scores(
     alignment: Alignment, block: Sequence[Conversion], tolerance: Callable[[str], Tolerance]
 ) -> Iterator[CounterScore]:
-    sides = []
-    for run, readings in enumerate(([how.predicted for how in block], [how.measured for how in block])):
-        columns = {name: number for number, name in enumerate(dict.fromkeys(r.metric.casefold() for r in readings))}
-        medians = Matrix.of(alignment.runs[run], alignment.ids[run], alignment.count, columns).medians
-        sides.append(medians[:, [columns[r.metric.casefold()] for r in readings]] * [r.factor for r in readings])
-    predicted, measured = sides
+    readings = [how.predicted for how in block], [how.measured for how in block]
+    predicted, measured = (
+        medians(run, ids, alignment.count, [each.metric for each in own]) * [each.factor for each in own]
+        for run, ids, own in zip(alignment.runs, alignment.ids, readings, strict=True)
+    )
     absent = np.isnan(predicted) | np.isnan(measured)
     predicted[absent] = measured[absent] = 0
     limits = [own if (own := tolerance(how.metric)).suits(how.unit) else Tolerance() for how in block]

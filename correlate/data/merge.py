@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from silcorr.correlate.data.assemble import Batch, assemble
-from silcorr.correlate.data.clock_names import clock_column
 from silcorr.correlate.data.errors import InputError, listed
 from silcorr.correlate.data.run import Run, RunMeta
-from silcorr.correlate.data.stated_clocks import cycles_over_time, stated_clocks
+from silcorr.correlate.data.stated_clocks import clock_name, cycles_over_time, stated_clocks
 from silcorr.correlate.data.text_columns import find_name
 
 _MUST_AGREE = ("source", "design", "revision", "model", "version", "clock_hz", "correction")
@@ -24,7 +23,7 @@ def merge(shards: Sequence[Run], name: str, moved: Sequence[str] = ()) -> tuple[
     The features that are named in `moved` become conditions.
     """
     _check_distinct(shards)
-    clockings = {(shard.info.clock_hz, clock_column([*shard.info.conditions, *shard.cells])) for shard in shards}
+    clockings = {(shard.info.clock_hz, clock_name(shard)) for shard in shards}
     own_clocks = len(clockings) > 1 and shards[0].info.source == "silicon"
     agreeing = [field for field in _MUST_AGREE if not (own_clocks and field == "clock_hz")]
     stated: dict[str, Any] = {field: _agreed(shards, field) for field in agreeing}
@@ -58,7 +57,7 @@ def _batch(shard: Run, tags: list[str], features: Sequence[str]) -> Batch:
 
 def _clocked(batch: Batch, shard: Run) -> Batch:
     """The batch with each result's clock in one condition. One that its cycles and time show needs none."""
-    own = clock_column([*shard.info.conditions, *shard.cells])
+    own = clock_name(shard)
     clocks = stated_clocks(shard, np.arange(len(shard.results)))
     clocks = np.where(np.isnan(clocks) & np.isnan(cycles_over_time(shard)), shard.info.clock_hz or np.nan, clocks)
     features, conditions = (each.drop(columns=[own], errors="ignore") for each in (batch.features, batch.conditions))

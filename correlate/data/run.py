@@ -211,6 +211,15 @@ class Run(Record):
         copy._derived = {source: value for source, value in self._derived.items() if source not in fields}
         return copy
 
+    def restated(self, **info: Any) -> Self:
+        """A copy with other fields of its `info`."""
+        return self.model_copy(update={"info": self.info.model_copy(update=info)})
+
+    def rekeyed(self, key: list[str], workloads: pd.DataFrame) -> Self:
+        """A copy with other `workloads`, in canonical text. Their columns beyond the `key` are its features."""
+        features = [name for name in workloads if name not in key]
+        return self.restated(key=key, features=features).model_copy(update={"workloads": workloads[key + features]})
+
     @property
     def workloads(self) -> pd.DataFrame:
         """A row for each workload: key columns, then features, all as canonical text in categorical columns."""

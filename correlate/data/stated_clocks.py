@@ -32,9 +32,14 @@ def hertz(run: str, name: str, column: pd.Series) -> Floats:
     return np.array([*clocks, np.nan], dtype=float).take(np.asarray(column.cat.codes))
 
 
+def clock_name(run: Run) -> str | None:
+    """The column in which a run's results state their clock. It may be a key, which pairing can pool as repeats."""
+    return clock_column([*run.info.conditions, *run.cells])
+
+
 def stated_clocks(run: Run, rows: Indices, *, in_hertz: bool = True) -> Floats:
     """The clock that each of some results states, or NaN. Where only their ratios matter, bare numbers will do."""
-    if not (name := clock_column([*run.info.conditions, *run.cells])):  # --on may pool keys as repeats
+    if not (name := clock_name(run)):
         return np.full(len(rows), np.nan)
     try:
         return hertz(run.name, name, stated(run, name, rows))

@@ -170,6 +170,11 @@ def require_name(kind: str, name: str, known: Iterable[str]) -> str:
     return found
 
 
+def spellings(lists: Sequence[Iterable[str]]) -> dict[str, str]:
+    """Each name of some lists in lower case, with its spelling in the first list that has it."""
+    return {name.casefold(): name for names in reversed(lists) for name in names}
+
+
 def label(names: Sequence[str], values: Iterable[object]) -> str:
     """A key for people to read: ``m=128, n=64``, or the bare value where there is one name."""
     if len(names) == 1:

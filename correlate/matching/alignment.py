@@ -33,6 +33,26 @@ class Matching(Record):
     allow_mismatch: bool = False
     """Compare runs of unlike designs."""
 
+    def renamed(self, key: str) -> dict[str, str]:
+        """The old values of a key, each with the one at the end of its chain of aliases."""
+        aliases, final = self.aliases.get(text_columns.find_name(key, self.aliases) or key, {}), {}
+        for old, new in aliases.items():
+            seen = {old}
+            while new in aliases and aliases[new] != new:
+                if new in seen:
+                    raise IncomparableError(f"The aliases of {old!r} go round in a circle. Remove one of them.")
+                seen.add(new)
+                new = aliases[new]
+            final[old] = new
+        return final
+
+    def in_latest_names(self, key: str, column: pd.Series) -> pd.Series:
+        """A key's column, with each old value replaced by the one that it now goes by."""
+        if not (renamed := self.renamed(key)):
+            return column
+        text = column.astype("str")
+        return text.map(renamed).fillna(text).astype("str")
+
 
 @dataclass(frozen=True)
 class Alignment:
@@ -70,7 +90,7 @@ class Alignment:
 
     def feature_names(self) -> list[str]:
         """The features of any of the runs, each in the first run's spelling."""
-        return list({name.casefold(): name for run in reversed(self.runs) for name in run.cells}.values())
+        return list(text_columns.spellings([run.cells for run in self.runs]).values())
 
     def feature(self, name: str, runs: Sequence[int] | None = None) -> pd.Series:
         """A feature of each id as canonical text, from the first of `runs`, or of all, that states it."""
@@ -109,8 +129,7 @@ def align(runs: Sequence[Run], matching: Matching) -> Alignment:
     per_run = np.split(ids, np.cumsum(sizes)[:-1])
     warnings: list[str] = []
     if by_kernel:
-        aliases = final_names(matching.aliases.get(text_columns.find_name(KERNEL, matching.aliases) or KERNEL, {}))
-        ids, count, warnings = match_kernels(runs, names, per_run, aliases, pool=bool(matching.on))
+        ids, count, warnings = match_kernels(runs, names, per_run, matching.renamed(KERNEL), pool=bool(matching.on))
         per_run = np.split(ids, np.cumsum(sizes)[:-1])
     if matching.on or matching.aliases:
         for run, own in zip(runs, per_run, strict=True):
@@ -134,7 +153,7 @@ def _names(runs: Sequence[Run], matching: Matching, by_kernel: bool) -> list[str
                 raise IncomparableError(
                     f"Run {run.name!r} has no key or feature {name!r} to pair on. It has {', '.join(run.cells)}."
                 )
-    names = list({name.casefold(): name for run in reversed(runs) for name in run.info.key}.values())
+    names = list(text_columns.spellings([run.info.key for run in runs]).values())
     if by_kernel and not matching.on:  # GPU tools differ in what they state of a launch
         return [n for n in names if n.casefold() in OWN_KEYS or all(has(run.info.key, n) for run in runs)]
     if matching.on or all(has(run.info.key, name) for run in runs for name in names):
@@ -164,21 +183,4 @@ def _key_column(run: Run, name: str, matching: Matching) -> pd.Series:
     else:
         default = matching.key_defaults[text_columns.require_name("key", name, matching.key_defaults)]
         column = text_columns.canonical(pd.Series([default])).repeat(len(run.cells))
-    if aliased := text_columns.find_name(name, matching.aliases):
-        text = column.astype("str")
-        return text.map(final_names(matching.aliases[aliased])).fillna(text).astype("str")
-    return column
-
-
-def final_names(aliases: dict[str, str]) -> dict[str, str]:
-    """Follow each chain of renamings to its end."""
-    final = {}
-    for old, new in aliases.items():
-        seen = {old}
-        while new in aliases and aliases[new] != new:
-            if new in seen:
-                raise IncomparableError(f"The aliases of {old!r} go round in a circle. Remove one of them.")
-            seen.add(new)
-            new = aliases[new]
-        final[old] = new
-    return final
+    return matching.in_latest_names(name, column)

@@ -8,7 +8,6 @@ import pandas as pd
 from pydantic import AfterValidator
 
 from silcorr.correlate.data import text_columns
-from silcorr.correlate.data.clock_names import clock_column
 from silcorr.correlate.data.errors import InputError, NotFoundError, quoted
 from silcorr.correlate.data.expressions import Expression
 from silcorr.correlate.data.messages import flag
@@ -16,6 +15,7 @@ from silcorr.correlate.data.metrics import CANONICAL_UNITS, Metric, metric_name,
 from silcorr.correlate.data.records import Record
 from silcorr.correlate.data.repeats import is_usable, reduce_metric
 from silcorr.correlate.data.run import LARGEST_VALUE, STATUS, Run, Source
+from silcorr.correlate.data.stated_clocks import clock_name
 from silcorr.correlate.data.units import format_clock
 from silcorr.correlate.matching.kinds import parse_kind
 
@@ -98,7 +98,7 @@ def _energy_formula(run: Run, clock_hz: float | None) -> tuple[str, str] | None:
         return None
     if "time" in metrics:
         return 'if("time" = 0, 0, "power" * "time")', "power times its time"
-    if "cycles" in metrics and clock and not clock_column([*run.info.conditions, *run.cells]):
+    if "cycles" in metrics and clock and not clock_name(run):
         return (
             f'if("cycles" = 0, 0, "power" * "cycles" / {clock:.15e})',
             f"power times its cycles at {format_clock(clock)}",
@@ -198,6 +198,5 @@ def _replaced(run: Run, name: str, metric: Metric, added: pd.DataFrame) -> Run:
     kept = run.results[run.results["metric"] != name] if name in run.info.metrics else run.results
     names = kept["metric"].cat.add_categories([] if name in kept["metric"].cat.categories else [name])
     added["metric"] = pd.Categorical([name], dtype=names.dtype).repeat(len(added))
-    info = run.info.model_copy(update={"metrics": run.info.metrics | {name: metric}})
     results = pd.concat([kept.assign(metric=names), added], ignore_index=True)
-    return run.model_copy(update={"info": info, "results": results})
+    return run.restated(metrics=run.info.metrics | {name: metric}).model_copy(update={"results": results})

@@ -1,6 +1,6 @@
 """Many metrics of a run at once, as a matrix with a row for each workload and a column for each metric."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.repeats import is_usable, reduce_groups
 from silcorr.correlate.data.run import Run
+from silcorr.correlate.data.text_columns import spellings
 
 MAX_CELLS = 100_000_000
 
@@ -26,16 +27,16 @@ class Matrix:
     readings: Floats
 
     @classmethod
-    def of(cls, run: Run, rows: Indices, count: int, columns: Mapping[str, int]) -> "Matrix":
-        """Workload i goes to `rows[i]`, of `count` rows, and each metric to the column of its name in lower case."""
-        width = len(columns)
+    def of(cls, run: Run, rows: Indices, count: int, names: Sequence[str]) -> "Matrix":
+        """Workload i goes to `rows[i]`, of `count` rows, and there is a column for each of some distinct metrics."""
+        width = len(names)
         if count * width > MAX_CELLS:
             raise InputError(
                 f"{count:,} workloads by {width:,} metrics are more than the {MAX_CELLS:,} values that are taken "
                 f"at once. Narrow them with {flag('--where')}."
             )
         metrics = run.results["metric"].array
-        places = np.array([columns.get(name.casefold(), -1) for name in metrics.categories.tolist()], dtype=np.int32)
+        places = _columns(metrics.categories.tolist(), names)
         starts = (rows * width).astype(np.int32)
         cells, offsets = starts[run.results["workload"].to_numpy()], places[metrics.codes]
         kept = is_usable(run, slice(None))
@@ -60,3 +61,18 @@ class Matrix:
             cells = self.repeated[numbers == number]
             layer.flat[cells], has.flat[cells] = self.readings[numbers == number], True
             yield layer, has
+
+
+def medians(run: Run, rows: Indices, count: int, names: Sequence[str]) -> Floats:
+    """The medians of `Matrix.of`, for names that may repeat, as where a clock makes two metrics of one."""
+    distinct = list(dict.fromkeys(names))
+    return Matrix.of(run, rows, count, distinct).medians[:, pd.Index(distinct).get_indexer(names)]
+
+
+def _columns(stated: Sequence[str], names: Sequence[str]) -> Indices:
+    """The column of each metric that a run states, or -1. Of two that differ only in case, a name takes one."""
+    columns, loosely = dict.fromkeys(stated, -1), spellings([stated[::-1]])
+    for column, name in enumerate(names):
+        if own := name if name in columns else loosely.get(name.casefold()):
+            columns[own] = column
+    return np.array(list(columns.values()), dtype=np.int32)

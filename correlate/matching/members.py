@@ -12,7 +12,7 @@ from silcorr.correlate.data.arrays import Floats, Indices
 from silcorr.correlate.data.errors import IncomparableError, InputError, NotFoundError, listed, quoted
 from silcorr.correlate.data.expressions import Expression
 from silcorr.correlate.data.messages import flag
-from silcorr.correlate.matching.alignment import Alignment, Matching, final_names
+from silcorr.correlate.matching.alignment import Alignment, Matching
 from silcorr.correlate.matching.wholes import undivided_by
 
 ONE_GROUP = "group", "all"
@@ -122,7 +122,7 @@ def find_members(
     """Group the workloads by the `rollup` features, and weigh or count them. What makes no sense is refused."""
     known = alignment.feature_names()
     names = dict.fromkeys(text_columns.require_name("feature to roll up by", name, known) for name in rollup)
-    columns = {name: _renamed(alignment.feature(name), name, matching) for name in names}
+    columns = {name: matching.in_latest_names(name, alignment.feature(name)) for name in names}
     frame = text_columns.canonical_frame(pd.DataFrame(columns or {ONE_GROUP[0]: [ONE_GROUP[1]] * alignment.count}))
     stated = frame.notna().all(axis=1).to_numpy()
     if not stated.any():
@@ -171,11 +171,6 @@ def parse_weights(text: pd.Series) -> Floats:
     """Weights that are written as numbers or as percentages. Any other text gives NaN."""
     parts = text.astype("str").str.extract(rf"^\s*({text_columns.NUMBER})\s*(%?)\s*$")
     return np.asarray(parts[0].astype(float).to_numpy() / np.where(parts[1] == "%", 100, 1))
-
-
-def _renamed(column: pd.Series, name: str, matching: Matching) -> pd.Series:
-    aliased = text_columns.find_name(name, matching.aliases)
-    return column.astype("str").replace(final_names(matching.aliases[aliased])) if aliased else column
 
 
 def _check_sums(members: Members, names: Sequence[str]) -> None:

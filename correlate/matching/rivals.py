@@ -10,7 +10,7 @@ from silcorr.correlate.data.errors import IncomparableError, InputError, listed
 from silcorr.correlate.data.run import Run
 from silcorr.correlate.matching.alignment import Matching, align
 from silcorr.correlate.matching.conversions import own_name
-from silcorr.correlate.matching.matrices import Matrix
+from silcorr.correlate.matching.matrices import medians
 from silcorr.correlate.matching.selection import Selected, Selection
 
 
@@ -39,13 +39,10 @@ def _common(runs: Sequence[Run], matching: Matching) -> tuple[list[Run], list[st
     *models, measured = runs
     alignment = align(runs, matching)
     shared = [name for name in measured.info.metrics if all(own_name(run.info, name) for run in models)]
-    # A clock makes two metrics of one, so a run's column for both is then that of the first.
-    places = [[(own_name(run.info, name) or name).casefold() for name in shared] for run in runs]
-    columns = [{name: number for number, name in enumerate(dict.fromkeys(own))} for own in places]
-    taken = [np.array([own[name] for name in names], dtype=int) for own, names in zip(columns, places, strict=True)]
+    names = [[own_name(run.info, name) or name for name in shared] for run in runs]
     *usable, wanted = (
-        np.isfinite(Matrix.of(run, ids, alignment.count, own).medians[:, order])
-        for run, ids, own, order in zip(runs, alignment.ids, columns, taken, strict=True)
+        np.isfinite(medians(run, ids, alignment.count, own))
+        for run, ids, own in zip(runs, alignment.ids, names, strict=True)
     )
     uneven = wanted & np.any(usable, axis=0) & ~np.all(usable, axis=0)
     if not uneven.any():
@@ -58,11 +55,10 @@ def _common(runs: Sequence[Run], matching: Matching) -> tuple[list[Run], list[st
     if not (wanted & np.all(usable, axis=0)).any():
         raise IncomparableError(f"No measured workload has a result from every model: {'; '.join(lacks)}.")
     masked = []
-    for run, ids, own, order in zip(models, alignment.ids, columns, taken, strict=False):
-        hidden = np.zeros((alignment.count, len(own) + 1), dtype=bool)
-        np.logical_or.at(hidden.T, order, uneven.T)
+    for run, ids, own in zip(models, alignment.ids, names, strict=False):
         metrics = run.results["metric"].array
-        column = np.array([own.get(name.casefold(), -1) for name in metrics.categories])[metrics.codes]
-        status = run.results["status"].mask(hidden[ids[run.results["workload"]], column], "missing")
+        hidden = np.zeros((alignment.count, len(metrics.categories) + 1), dtype=bool)  # one more for those it lacks
+        np.logical_or.at(hidden.T, metrics.categories.get_indexer(own), uneven.T)
+        status = run.results["status"].mask(hidden[ids[run.results["workload"]], metrics.codes], "missing")
         masked.append(run.model_copy(update={"results": run.results.assign(status=status)}))
     return masked, [f"Only the workloads that every model has a result for are scored: {listed(lacks, 10)}."]

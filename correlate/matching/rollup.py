@@ -5,6 +5,7 @@ weights is a plain sum. Weighted members are samples, so those that pair stand f
 run adds up all of its own members, and has no value for a group in which one of them failed.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -167,17 +168,12 @@ class RollUp:
         }
         rows = self._as_read if self._stands_alone(number) else self._as_rolled
         results, conditions = rows(number, groups, list(metrics))
-        features = self._features(number, groups)
-        described = {"key": list(members.keys), "features": list(features), "conditions": list(conditions)}
-        workloads = pd.concat([members.keys.take(groups).reset_index(drop=True), features], axis=1)
-        return run.model_copy(
-            update={
-                "info": run.info.model_copy(update={**described, "metrics": metrics}),
-                "workloads": text_columns.canonical_frame(workloads),
-                "results": results,
-                "conditions": conditions,
-            }
+        workloads = pd.concat(
+            [members.keys.take(groups).reset_index(drop=True), self._features(number, groups)], axis=1
         )
+        rolled = run.rekeyed(list(members.keys), text_columns.canonical_frame(workloads))
+        rolled = rolled.restated(conditions=list(conditions), metrics=metrics)
+        return rolled.model_copy(update={"results": results, "conditions": conditions})
 
     def _stands_alone(self, run: int) -> bool:
         """Whether each of a run's workloads is the whole of its group, once over."""
@@ -365,7 +361,16 @@ def roll_up(members: Members, declared: Mapping[str, str]) -> RollUp:
     runs = members.alignment.runs
     stated = {name.casefold(): (name, metric) for run in reversed(runs) for name, metric in run.info.metrics.items()}
     kinds = {folded: kind_of(name, metric, declared) for folded, (name, metric) in stated.items()}
-    known = {name: kind for name, kind in kinds.items() if kind}
+    doubled = twins(runs)
+    known = {name: kind for name, kind in kinds.items() if kind and name not in doubled}
     columns = {name: column for column, name in enumerate(known)}
-    matrices = [Matrix.of(run, members.of_run(number), len(members.ids), columns) for number, run in enumerate(runs)]
+    matrices = [
+        Matrix.of(run, members.of_run(number), len(members.ids), list(known)) for number, run in enumerate(runs)
+    ]
     return RollUp(members, columns, list(known.values()), matrices)
+
+
+def twins(runs: Sequence[Run]) -> set[str]:
+    """The names, in lower case, that one run has for two metrics. A roll-up cannot tell those apart."""
+    counts = (Counter(map(str.casefold, run.info.metrics)) for run in runs)
+    return {name for own in counts for name, count in own.items() if count > 1}

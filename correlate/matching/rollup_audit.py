@@ -7,10 +7,10 @@ import numpy as np
 
 from silcorr.correlate.data.errors import IncomparableError, listed
 from silcorr.correlate.data.messages import flag
-from silcorr.correlate.data.text_columns import find_name
+from silcorr.correlate.data.text_columns import find_name, spellings
 from silcorr.correlate.matching.kinds import AMOUNT, IPC, PER_CYCLE, PER_INSTRUCTION, PER_TIME
 from silcorr.correlate.matching.members import CALLS, Members
-from silcorr.correlate.matching.rollup import RollUp
+from silcorr.correlate.matching.rollup import RollUp, twins
 
 _UNEQUAL_LENGTHS = 1.05
 """The ratio of the longest slice to the shortest beyond which a simulator's overshoot does not explain it."""
@@ -29,7 +29,7 @@ def audit_roll_up(rolled: RollUp, asked: Sequence[str], headline: str | None, fa
     A metric that serves as the members' `factor`, their weight or their count, is not rolled up itself.
     """
     runs = rolled.members.alignment.runs
-    spelled = {name.casefold(): name for run in reversed(runs) for name in run.info.metrics}
+    spelled = spellings([run.info.metrics for run in runs])
     stated = [{name.casefold() for name in run.info.metrics} for run in runs]
     common = set.intersection(*stated) | {"time", "cycles"}
     for (run, ours), (other, theirs) in combinations(zip(runs, stated, strict=True), 2):
@@ -38,8 +38,10 @@ def audit_roll_up(rolled: RollUp, asked: Sequence[str], headline: str | None, fa
     wanted = [name.casefold() for name in asked if name.casefold() in spelled]
     names = wanted or [name for name in shared if name != (factor or "").casefold()]
     known = [name for name in names if name in rolled.columns]
-    problems, lost = [], set(names) - set(known)
-    if unknown := [spelled[name] for name in names if name in lost]:
+    problems, lost, doubled = [], set(names) - set(known), twins(runs)
+    if twice := [spelled[name] for name in names if name in doubled]:
+        problems.append(f"A run has {listed(twice)} twice, in different letter case. To roll it up, rename one.")
+    if unknown := [spelled[name] for name in names if name in lost and name not in doubled]:
         problems.append(
             f"It is not known how to roll up {listed(unknown)}. Declare each in silcorr.toml, as in "
             f'[metrics."{unknown[0]}"] kind = "{AMOUNT}", or "{PER_INSTRUCTION}", "{PER_CYCLE}" or "{PER_TIME}". '

@@ -74,23 +74,21 @@ class Selected:
         """For an analysis of one metric: the first that is named, or the headline."""
         return next(iter(self.metrics), self.headline)
 
-    def pairs(self, metric: str | None = None, predicted: int = 0, measured: int = 1) -> Pairs:
-        """Two of the runs side by side: by default the first two, on the first metric."""
-        return pair(self.runs[predicted], self.runs[measured], metric or self.metric, self.matching)
+    def pairs(self, metric: str | None = None, measured: int = 1) -> Pairs:
+        """The first run beside another: by default the second, on the first metric."""
+        return pair(self.runs[0], self.runs[measured], metric or self.metric, self.matching)
 
-    def member_pairs(self, metric: str | None = None, predicted: int = 0, measured: int = 1) -> Pairs:
+    def member_pairs(self, metric: str | None = None) -> Pairs:
         """Like `pairs`, before any roll-up if the members can pair. With weights, each has its share of its group."""
-        if self.rolled and not self.rolled.members.can_pair(predicted, measured):
-            return self.pairs(metric, predicted, measured)
-        pairs = (self.members or self).pairs(metric, predicted, measured)
+        if self.rolled and not self.rolled.members.can_pair(0, 1):
+            return self.pairs(metric)
+        pairs = (self.members or self).pairs(metric)
         if not self.rolled or self.rolled.members.weights is None:
             return pairs
         column = self.rolled.columns.get(pairs.conversion.predicted.metric.casefold())
         if column is None:
             raise NotFoundError.among("rolled-up metric", pairs.metric, self.rolled.columns)
-        return replace(
-            pairs, weights=self.rolled.weights(column)[self.rolled.members.of_run(predicted)[pairs.model.rows]]
-        )
+        return replace(pairs, weights=self.rolled.weights(column)[self.rolled.members.of_run(0)[pairs.model.rows]])
 
     def tolerance(self, metric: str) -> str | None:
         """The metric's own tolerance, if it has one."""
@@ -170,10 +168,8 @@ class Selection(Record):
         notes = list(warnings)
         chosen, matching = self._narrowed(runs, notes)
         if self.weights:
-            chosen, matching = (
-                in_own_keys(runs[0], chosen, self.weights, matching),
-                matching.model_copy(update={"on": []}),
-            )
+            chosen = in_own_keys(runs[0], chosen, self.weights, matching)
+            matching = matching.model_copy(update={"on": []})
         chosen[1:] = [self._defined(run, notes) for run in chosen[1:]]
         return Selected(chosen, self.metrics, matching, notes, self.headline, self.tolerances)
 

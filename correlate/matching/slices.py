@@ -66,7 +66,7 @@ def with_weights(run: Run, weights: Weights) -> tuple[Run, list[str]]:
     frame = run.workloads[others + features].astype("str")
     frame[[BENCHMARK, SLICE]] = [each for each in found if each]
     if (frame[SLICE] == _WHOLE).all() and not frame.duplicated(key).any():
-        return _rekeyed(run, frame.drop(columns=SLICE), key[:-1]), warnings
+        return run.rekeyed(key[:-1], text_columns.canonical_frame(frame.drop(columns=SLICE))), warnings
     if len(twins := frame.index[frame.duplicated(key, keep=False)]):
         first = frame.loc[twins[0]]
         names = run.labels(twins[(frame.loc[twins, key] == first[key]).all(axis=1)])
@@ -88,13 +88,7 @@ def with_weights(run: Run, weights: Weights) -> tuple[Run, list[str]]:
     inputs = present.merge(pd.DataFrame(siblings, columns=[BENCHMARK, 0])).drop(columns=BENCHMARK)
     expected = pd.concat([present, inputs.rename(columns={0: BENCHMARK})]).merge(table[[BENCHMARK, SLICE]])
     frame = pd.concat([frame, expected]).drop_duplicates(key).merge(table, on=[BENCHMARK, SLICE], how="left")
-    return _rekeyed(run, frame, key), warnings
-
-
-def _rekeyed(run: Run, frame: pd.DataFrame, key: list[str]) -> Run:
-    info = run.info.model_copy(update={"key": key, "features": [name for name in frame if name not in key]})
-    workloads = text_columns.canonical_frame(frame[info.key + info.features])
-    return run.model_copy(update={"info": info, "workloads": workloads})
+    return run.rekeyed(key, text_columns.canonical_frame(frame)), warnings
 
 
 def joined_inputs(weights: Weights) -> dict[str, tuple[str, float]]:
@@ -129,11 +123,7 @@ def in_own_keys(stored: Run, runs: Sequence[Run], weights: Weights, matching: Ma
         own = stored.workloads[names].take(origins[rows[kept]]).reset_index(drop=True)
         others = [name for name in run.workloads if number > 1 and not text_columns.find_name(name, stored.workloads)]
         listed_run = with_workloads(run, kept)
-        workloads = pd.concat([own, listed_run.workloads[others]], axis=1)
-        described = {"key": stored.info.key, "features": list(workloads)[len(stored.info.key) :]}
-        respelled.append(
-            listed_run.model_copy(update={"info": run.info.model_copy(update=described), "workloads": workloads})
-        )
+        respelled.append(listed_run.rekeyed(stored.info.key, pd.concat([own, listed_run.workloads[others]], axis=1)))
     return respelled
 
 

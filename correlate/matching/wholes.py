@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from silcorr.correlate.data.errors import IncomparableError, listed
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.run import Run
-from silcorr.correlate.data.text_columns import find_name
+from silcorr.correlate.data.text_columns import find_name, spellings
 from silcorr.correlate.matching.alignment import Matching
 from silcorr.correlate.matching.kernels import are_kernels
 
@@ -21,7 +21,7 @@ def member_matching(runs: Sequence[Run], matching: Matching, groups: Sequence[st
     if not all(find_name(name, groups) for name in matching.on):
         return matching
     # GPU tools differ in what they state of a launch, and their kernels match all the same.
-    names = {} if are_kernels(runs) else {name.casefold(): name for run in reversed(runs) for name in run.info.key}
+    names = {} if are_kernels(runs) else spellings([run.info.key for run in runs])
     unshared = [
         name
         for name in names.values()

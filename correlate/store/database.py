@@ -93,23 +93,23 @@ class Database:
             empty = connect()
             schema.migrate(empty, self.path)
             return empty
-        with ExitStack() as unless_kept:
-            connection = unless_kept.enter_context(self._wait_for(read_only=True))
-            if schema.stored_version(connection, self.path) == schema.latest_version():
-                unless_kept.pop_all()
-                return connection
-        return self._open_to_write()
+        return self._open_if_current(read_only=True) or self._open_to_write()
 
     def _open_to_write(self) -> DuckDBPyConnection:
         if not self.path.exists():
             self._create()
+        if connection := self._open_if_current(read_only=False):
+            return connection
+        self._migrate()
+        return self._wait_for(read_only=False)
+
+    def _open_if_current(self, *, read_only: bool) -> DuckDBPyConnection | None:
         with ExitStack() as unless_kept:
-            connection = unless_kept.enter_context(self._wait_for(read_only=False))
+            connection = unless_kept.enter_context(self._wait_for(read_only=read_only))
             if schema.stored_version(connection, self.path) == schema.latest_version():
                 unless_kept.pop_all()
                 return connection
-        self._migrate()
-        return self._wait_for(read_only=False)
+        return None
 
     def _migrate(self) -> None:
         """Bring the schema up to date, after keeping a copy that the older release can still open."""

@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.records import Record, Result
-from silcorr.correlate.matching.alignment import Matching, final_names
+from silcorr.correlate.matching.alignment import Matching
 from silcorr.correlate.store.catalogue import RunEntry, entries, selector_condition
 
 _KEY_NAMES = "CAST(lower(info -> 'key') AS JSON)::VARCHAR[]"
@@ -87,8 +87,7 @@ def workload_history(
 def _spellings(name: str, value: str, matching: Matching) -> set[str]:
     """Every value of a key that stands for the same workloads as this one."""
     value = text_columns.canonical(pd.Series([value])).astype("str").fillna("").iloc[0]
-    aliased = text_columns.find_name(name, matching.aliases)
-    final = final_names(matching.aliases[aliased]) if aliased else {}
+    final = matching.renamed(name)
     latest = final.get(value, value)
     return {latest, *(old for old, new in final.items() if new == latest)}
 

@@ -1,7 +1,5 @@
 """Turns references to runs, and selections, into loaded runs."""
 
-from duckdb import DuckDBPyConnection
-
 from silcorr.correlate.data.errors import IncomparableError
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.run import Run, RunRef
@@ -42,22 +40,17 @@ def load_runs(database: Database, *references: RunRef, provenance: bool = False)
     given = [ref for ref in references if isinstance(ref, Run)]
     if len(given) == len(references):
         return given, []
-    warnings: list[str] = []
+    runs, warnings = [], []
     with database.reading() as connection:
         withdrawals = Withdrawals(connection)
-        runs = [
-            ref if isinstance(ref, Run) else _load(connection, withdrawals, ref, provenance, warnings)
-            for ref in references
-        ]
+        for reference in references:
+            if isinstance(reference, Run):
+                runs.append(reference)
+                continue
+            entry = require_run(connection, reference)
+            if entry.withdrawn:
+                warnings.append(f"Run {entry.name!r} is withdrawn: {entry.withdrawn}")
+            else:
+                warnings += resting_on(f"Run {entry.name!r}", withdrawals.under([entry.name]))
+            runs.append(load_run(connection, entry.id, provenance=provenance))
     return runs, warnings
-
-
-def _load(
-    connection: DuckDBPyConnection, withdrawals: Withdrawals, reference: str, provenance: bool, warnings: list[str]
-) -> Run:
-    entry = require_run(connection, reference)
-    if entry.withdrawn:
-        warnings.append(f"Run {entry.name!r} is withdrawn: {entry.withdrawn}")
-    else:
-        warnings += resting_on(f"Run {entry.name!r}", withdrawals.under([entry.name]))
-    return load_run(connection, entry.id, provenance=provenance)

@@ -39,8 +39,9 @@ def save_run(connection: DuckDBPyConnection, run: Run) -> bool:
             )
         return False
     run_id = _insert_description(connection, run)
-    for kind, frame in _cell_frames(run).items():
-        _insert_cells(connection, run_id, kind, frame)
+    _insert_cells(connection, run_id, "key", run.cells[run.info.key])
+    _insert_cells(connection, run_id, "feature", run.cells[run.info.features])
+    _insert_cells(connection, run_id, "condition", run.conditions)
     results = run.results.assign(position=np.arange(len(run.results), dtype=np.int32))
     insert_many(connection, "results", pa.Table.from_pandas(results, preserve_index=False), "run_id", run_id)
     return True
@@ -71,15 +72,6 @@ def load_info(connection: DuckDBPyConnection, name: str) -> RunInfo | None:
     """What the run of that name states, without its rows."""
     found = connection.execute("SELECT info FROM store.runs WHERE name = ?", [name]).fetchone()
     return RunInfo.model_validate_json(found[0]) if found else None
-
-
-def _cell_frames(run: Run) -> dict[str, pd.DataFrame]:
-    info = run.info
-    return {
-        "key": run.cells[info.key],
-        "feature": run.cells[info.features],
-        "condition": run.conditions,
-    }
 
 
 def _insert_description(connection: DuckDBPyConnection, run: Run) -> int:
@@ -131,7 +123,7 @@ def _load_results(
         JOIN (SELECT unnest($metrics) AS metric, unnest(range(len($metrics)))::INTEGER AS code) USING (metric)
         WHERE run_id = $run
     """
-    if "metric" in arrays and len(metrics) < 127:
+    if len(metrics) < 127:
         arrays["metric"] = np.empty(rows, dtype=np.int8)
     found = 0
     for batch in connection.sql(query, params={"run": run_id, "metrics": metrics}).to_arrow_reader(_BATCH_ROWS):

@@ -63,5 +63,4 @@ class ModelWorkloads:
 def without_descriptors(run: Run) -> Run:
     """A run without the features that an earlier model added."""
     added = run.info.tags.get(DESCRIPTORS_TAG, "").split(",")
-    info = run.info.model_copy(update={"features": [name for name in run.info.features if name not in added]})
-    return run.model_copy(update={"info": info, "workloads": run.workloads[info.key + info.features]})
+    return run.rekeyed(run.info.key, run.workloads.drop(columns=[name for name in run.info.features if name in added]))

@@ -60,9 +60,8 @@ def _annotation(field: Input) -> Any:
     option, kind = field.option, GenericAlias(list, field.type) if field.repeats else field.type
     if field.is_argument:
         return Annotated[kind, typer.Argument(metavar=option.metavar, help=option.help)]
-    flag = option.flag or f"--{field.name.replace('_', '-')}"
     declared = typer.Option(
-        f"{flag}/--no-{flag[2:]}" if field.default is True else flag,
+        f"{field.flag}/--no-{field.flag[2:]}" if field.default is True else field.flag,
         metavar=option.metavar or None,
         help=option.help + (" Repeatable." if field.repeats and not option.takes_words else ""),
         min=option.minimum,

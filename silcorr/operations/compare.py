@@ -57,8 +57,7 @@ class Scoring(Selecting):
         runs = [run.without_origins() if isinstance(run, Run) else run for run in selection.runs]
         for number, (given, run) in enumerate(zip(models, runs, strict=False), 1):
             if models[1:] and isinstance(given, pd.DataFrame) and isinstance(run, Run):
-                info = run.info.model_copy(update={"name": f"{run.name} {number}"})
-                runs[number - 1] = run.model_copy(update={"info": info})
+                runs[number - 1] = run.restated(name=f"{run.name} {number}")
         return selection.model_copy(update={"runs": runs})
 
 

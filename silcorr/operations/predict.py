@@ -60,7 +60,7 @@ class PredictOperation(Predicting, Operation[Predicted]):
             run = model.first_run()
         client.warnings.extend(model.first.warnings)
         parents = [source.name] if isinstance(workloads.run, str) else []
-        run = run.model_copy(update={"info": run.info.model_copy(update={"name": self.run, "parents": parents})})
+        run = run.restated(name=self.run, parents=parents)
         return Predicted(
             **dict(client.send(StoreRun(run=client.noting(check_run(run, client.settings.checks))))),
             model=run.info.model or model.name,

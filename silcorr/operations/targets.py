@@ -55,7 +55,7 @@ class TargetsOperation(Predicting, Selecting, Operation[TargetReport]):
     def _refuse(self, unusable: Sequence[str], reason: str) -> None:
         for each in inputs(type(self)):
             if each.name in unusable and getattr(self, each.name):
-                raise InputError(f"{flag(each.option.flag or '--' + each.name.replace('_', '-'))} {reason}.")
+                raise InputError(f"{flag(each.flag)} {reason}.")
 
     def fails(self, result: TargetReport) -> bool:
         return result.verdict == "fail"

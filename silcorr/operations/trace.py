@@ -101,9 +101,7 @@ class TraceOperation(Operation[TraceReport]):
         options = IngestOptions.checked(source="model", design=self.design, model=self.model, key=["workload"])
         run = client.noting(client.read(frame.assign(ipc=frame["instructions"] / frame["cycles"]), options, name))
         files = [fingerprint(file) for file in dict.fromkeys(trace.file for trace in side.traces.values())]
-        return run.without_origins().model_copy(
-            update={"info": run.info.model_copy(update={"files": files, "format": "trace"})}
-        )
+        return run.without_origins().restated(files=files, format="trace")
 
 
 class StoreTrace(Request[TraceReport]):

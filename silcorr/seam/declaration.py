@@ -79,6 +79,11 @@ class Input:
     names_file: bool
     """A run may be given as a file, but does not count: a server takes it for a stored run's name."""
 
+    @property
+    def flag(self) -> str:
+        """What names it on the command line, unless it is an argument."""
+        return self.option.flag or f"--{self.name.replace('_', '-')}"
+
 
 def inputs(operation: type[Operation[Any]]) -> list[Input]:
     """The fields that can be typed: the arguments, then the operation's own options, then those that it shares."""

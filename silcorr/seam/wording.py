@@ -52,8 +52,7 @@ class Wording:
 
 def flags(*operations: type[Operation[Any]]) -> dict[str, Input]:
     """The options of some operations by their flags. Of two with one flag, the later operation's is taken."""
-    fields = (each for operation in operations for each in inputs(operation) if not each.is_argument)
-    return {each.option.flag or f"--{each.name.replace('_', '-')}": each for each in fields}
+    return {each.flag: each for operation in operations for each in inputs(operation) if not each.is_argument}
 
 
 def as_keyword(option: Input, values: list[str]) -> str:

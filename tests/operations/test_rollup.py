@@ -176,6 +176,19 @@ def test_a_kind_is_declared_and_never_guessed(workspace, write):
     assert values(metrics["full"])["gcc"] == pytest.approx((13500 / 5500, 2.5))
 
 
+def test_counters_that_differ_only_in_case_are_not_added_together(workspace):
+    metrics = ("cycles", "l2_mpki", "L2_mpki")
+    runs = [
+        slices(name, own | {"L2_mpki": own["power"]}, metrics, source=name)
+        for name, own in (("model", MODEL), ("rtl", RTL))
+    ]
+    found = workspace.compare(*runs, **BY_WEIGHT)
+    assert list(found.metrics) == ["cycles"]
+    assert any("has L2_mpki twice, in different letter case" in warning for warning in found.warnings)
+    with pytest.raises(IncomparableError, match="twice, in different letter case"):
+        workspace.compare(*runs, metric="l2_mpki", **BY_WEIGHT)
+
+
 def test_a_rate_is_not_averaged_without_what_it_is_a_rate_of(workspace):
     with pytest.raises(IncomparableError, match="ipc cannot be rolled up, since 'model' has no instructions or cycles"):
         workspace.compare(

@@ -51,5 +51,4 @@ def _values(board: Run, name: str) -> set[str]:
 
 
 def _tagged(board: Run) -> Run:
-    info = board.info.model_copy(update={"tags": board.info.tags | {"run": board.name}})
-    return board.model_copy(update={"info": info})
+    return board.restated(tags=board.info.tags | {"run": board.name})

@@ -59,7 +59,7 @@ def split(selected: Selected) -> Split:
     planned, warnings = clocks.planned_clock(runs, matching.clock_hz)
     metric = clocks.common_metric(infos, planned)
     # That the clocks differ is what the review is there to weigh, not a reason to doubt it.
-    unclocked = [run.model_copy(update={"info": run.info.model_copy(update={"clock_hz": None})}) for run in runs]
+    unclocked = [run.restated(clock_hz=None) for run in runs]
     for simulated in unclocked[:2]:
         warnings += align_audited(simulated, unclocked[2], matching)[1]
     alignment = align(runs, matching)

@@ -81,8 +81,7 @@ class Columns:
 
     def _metrics(self, names: Sequence[str]) -> Floats:
         run = self.intervals.run
-        columns = {name.casefold(): column for column, name in enumerate(names)}
-        matrix = Matrix.of(run, np.arange(len(run.workloads)), len(run.workloads), columns)
+        matrix = Matrix.of(run, np.arange(len(run.workloads)), len(run.workloads), names)
         if len(matrix.repeated):
             self.warnings.append(
                 f"Some intervals of {run.name!r} have several rows, and their medians are taken. If those are of "

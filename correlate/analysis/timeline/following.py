@@ -149,7 +149,7 @@ def _counters(infos: Sequence[RunInfo], selection: Selection, used: list[str], w
         try:
             conversion(infos[0], infos[1], name, None)
         except IncomparableError as refusal:
-            warnings.append(f"Left out: {refusal}")
+            warnings.append(f"Left out: {refusal.message}")
             continue
         if kind == AMOUNT or (kind == PER_INSTRUCTION and used[0] == "instructions"):
             counters[name] = kind == PER_INSTRUCTION

@@ -77,10 +77,8 @@ class Intervals:
         if not self.key:
             workloads = workloads.drop(columns=text_columns.find_name(_OWN_KEY, constant) or [])
             workloads.insert(0, _OWN_KEY, text_columns.canonical(pd.Series(["the run"])))
-        key = self.key or [_OWN_KEY]
-        features = [name for name in workloads if name not in key]
-        info = self.run.info.model_copy(update={"key": key, "features": features, "metrics": {}})
-        return self.run.model_copy(update={"info": info, "workloads": workloads, "results": self.run.results.iloc[:0]})
+        keyed = self.run.rekeyed(self.key or [_OWN_KEY], workloads)
+        return keyed.restated(metrics={}).model_copy(update={"results": self.run.results.iloc[:0]})
 
     def label(self, position: int) -> str:
         """An interval, for a message."""

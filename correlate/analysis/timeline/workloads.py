@@ -10,7 +10,7 @@ from silcorr.correlate.analysis.timeline.intervals import Intervals
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.errors import IncomparableError, listed
 from silcorr.correlate.data.messages import flag
-from silcorr.correlate.data.run import Run, RunInfo
+from silcorr.correlate.data.run import Run
 from silcorr.correlate.matching.members import find_members
 from silcorr.correlate.matching.pairing import align_audited
 from silcorr.correlate.matching.selection import Selection
@@ -38,7 +38,7 @@ def common_workloads(
     on = [name for name in selection.matching.on if not text_columns.find_name(name, interval)]
     if not all(side.key for side in sides) and all(len(run.workloads) == 1 for run in runs):
         named = runs[0] if sides[0].key else runs[1]
-        runs = [run.model_copy(update={"workloads": named.workloads, "info": _keyed(run, named)}) for run in runs]
+        runs = [run.rekeyed(named.info.key, named.workloads) for run in runs]
     matching = selection.matching.model_copy(update={"on": on})
     plain = {"matching": matching, "definitions": {}, "metrics": [], "headline": None}
     selected = selection.model_copy(update=plain).members_among(runs)
@@ -47,7 +47,7 @@ def common_workloads(
     except IncomparableError as error:
         advice = f"\nEach run holds one workload. To take them as the same, add {flag('--on', interval[0])}."
         is_single = all(len(run.workloads) == 1 for run in runs) and all(side.key for side in sides)
-        raise IncomparableError(f"{error}{advice * is_single}") from error
+        raise IncomparableError(f"{error.message}{advice * is_single}") from error
     warnings += selected.warnings + doubts
     numbers = np.full((2, alignment.count), -1)
     for own, run, ids in zip(numbers, selected.runs, alignment.ids, strict=True):
@@ -79,7 +79,3 @@ def _numbered(run: Run) -> Run:
     """Each workload's one result is its number, which so survives whatever the selection leaves out or adds."""
     numbers = np.arange(len(run.workloads), dtype=np.int32)
     return run.model_copy(update={"results": pd.DataFrame({"workload": numbers, "value": numbers})})
-
-
-def _keyed(run: Run, named: Run) -> RunInfo:
-    return run.info.model_copy(update={"key": named.info.key, "features": named.info.features})

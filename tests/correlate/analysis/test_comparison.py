@@ -166,6 +166,13 @@ def test_unlike_counts_are_never_compared(left, right, words):
         compared(*runs, metrics=["x"])
 
 
+def test_counters_that_differ_only_in_case_keep_their_own_scores():
+    metrics = ["Miss", "miss"]
+    ours, theirs = (ABC | {"Miss": own, "miss": [100, 200, 300]} for own in ([1, 2, 3], [2, 4, 6]))
+    found = compared(model(ours, metrics=metrics), rtl(theirs, metrics=metrics))
+    assert {each.metric: each.score for each in found.scorecard} == {"Miss": 50, "miss": 0}
+
+
 def test_of_very_many_counters_only_the_canonical_are_compared_unasked():
     columns = {"time": 1, **{f"counter{number}": 1 for number in range(60)}}
     runs = model({**ABC, **columns}, metrics=list(columns)), rtl({**ABC, **columns, "time": 2}, metrics=list(columns))

@@ -99,19 +99,20 @@ def read_counters(pairs: Pairs, rows: Indices, matching: Matching) -> CounterRea
                 conversion(runs[0].info, runs[1].info, known[folded][0], matching.clock_hz)
             except IncomparableError as error:
                 incomparable[known.pop(folded)[0]] = str(error)
-    columns = {folded: column for column, folded in enumerate(sorted(known))}
+    columns = [known[folded] for folded in sorted(known)]
+    names = [name for name, _ in columns]
     alignment = align(runs, matching)
     places = np.full(alignment.count, -1)
     places[alignment.ids[0][pairs.model.rows[rows]]] = np.arange(len(rows))
     values = [
-        Matrix.of(run, places[ids], len(rows), columns).medians for run, ids in zip(runs, alignment.ids, strict=True)
+        Matrix.of(run, places[ids], len(rows), names).medians for run, ids in zip(runs, alignment.ids, strict=True)
     ]
     lengths = pairs.features([name for name in pairs.feature_names() if _INSTRUCTIONS.fullmatch(words(name))])
     lengths = lengths.select_dtypes(float).take(rows)
     clocks = (matching.clock_hz or own.info.clock_hz or other.info.clock_hz for own, other in (runs, runs[::-1]))
     readings = CounterReadings(
-        [known[folded][0] for folded in columns],
-        [known[folded][1] for folded in columns],
+        names,
+        [metric for _, metric in columns],
         np.array(values),
         np.array([[clock or np.nan] for clock in clocks]),
         lengths.where(lengths > 0).to_numpy()[:, 0] if len(lengths.columns) else None,
