@@ -28,6 +28,19 @@ def latest_pairs(connection: DuckDBPyConnection, design: str | None) -> list[tup
     ]
 
 
+def counterparts(connection: DuckDBPyConnection, run: RunEntry) -> list[RunEntry]:
+    """The newest run of each other source that is of a run's design and revision, and has its key's names."""
+    query = f"""
+        WITH keys AS (SELECT id, list_sort(lower(info ->> 'key')::JSON::VARCHAR[]) AS names FROM store.runs)
+        SELECT id FROM store.run_states JOIN keys USING (id)
+        WHERE {_IN_USE} AND source <> ? AND coalesce(revision = ?, true)
+            AND names = (SELECT names FROM keys WHERE id = ?)
+        QUALIFY row_number() OVER (PARTITION BY source ORDER BY made_at DESC, id DESC) = 1
+    """
+    found = connection.execute(query, [run.design, run.source, run.revision, run.id]).fetchall()
+    return entries(connection, "list_contains(?, id)", [[own for (own,) in found]])[::-1]
+
+
 def _newest(connection: DuckDBPyConnection, condition: str, values: list[str | None]) -> list[RunEntry]:
     """Runs of intervals come last: a timeline compares them, and their pairs say little."""
     keys = "SELECT id, lower(json_extract(info, 'key')::VARCHAR) AS names FROM store.runs"

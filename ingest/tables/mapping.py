@@ -37,17 +37,34 @@ def map_table(table: InputTable, options: IngestOptions, tally: Tally | None = N
     """
     account = tally or Tally()
     table = oriented(table, options) if options.transpose else table
-    is_long = long_form.recognises(table, options)
     rows = len(table.lines)
-    if is_long:
-        table, options = long_form.prepare(table, options)
-    table = columns.filtered(table, options.where) if options.where and len(table.lines) else table
+    table, options, is_long = prepared(table, options)
     batch, warnings = _batch(table, options, is_long, account) if len(table.lines) else (None, [])
     account.filtered_lines += 0 if table.column_lines else rows - len(table.lines)
     for left in table.left:
         account.leave_lines(*left)
     notes = [] if tally else [f"{table.names[0]}: {note}" for note in table.notes] + account.warnings()
     return batch, notes + warnings
+
+
+def prepared(table: InputTable, options: IngestOptions) -> tuple[InputTable, IngestOptions, bool]:
+    """The rows to map, the options with one column or expression in each, and whether the table is in long form."""
+    named = {name: getattr(options, name) for name in ("key", "metric", "feature", "condition")}
+    single = {name: [each for text in texts for each in _listed(table, text)] for name, texts in named.items()}
+    options = options.model_copy(update=single)
+    if is_long := long_form.recognises(table, options):
+        table, options = long_form.prepare(table, options)
+    return columns.filtered(table, options.where) if options.where and len(table.lines) else table, options, is_long
+
+
+def _listed(table: InputTable, text: str) -> list[str]:
+    """``M,N,K`` is three columns, unless the commas may be those of a name or of an expression."""
+    parts = [part.strip() for part in text.split(",") if part.strip()]
+    if not parts or "," not in text or table.find(text):
+        return [text]
+    # A table in long form has its metrics' names in a column.
+    has_own_commas = set(text) & set("([{'\"") or table.find("metric") or any("," in name for name in table.columns)
+    return parts if all(map(table.find, parts)) or not has_own_commas else [text]
 
 
 def _batch(table: InputTable, options: IngestOptions, is_long: bool, tally: Tally) -> tuple[Batch, list[str]]:

@@ -61,6 +61,7 @@ def document(review: Bringup) -> Document:
         "Parts are shares of the silicon's value, and add up to the model's error; negative means that the chip is "
         "slower. A dot is a workload's whole error, and its whisker one standard deviation of the silicon's repeats."
     )
+    boards = {f"Silicon {number}": board for number, board in enumerate(review.boards, 1)}
     blocks = [
         _verdict(review),
         Bullets(review.warnings, warning=True),
@@ -71,7 +72,7 @@ def document(review: Bringup) -> Document:
         *_workloads(review, 60),
         *_targets(review),
         *_spread(review),
-        *provenance({"Model": review.model, "RTL": review.rtl, "Silicon": review.silicon}),
+        *provenance({"Model": review.model, "RTL": review.rtl, **(boards or {"Silicon": review.silicon})}),
     ]
     return Document(f"Bring-up review of {review.silicon.design or review.silicon.name}", blocks)
 

@@ -1,8 +1,9 @@
 """Views of an ingest and of the formats."""
 
 from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.run import Run
 from silcorr.ingest.summary import FormatList, Ingested, Unused
-from silcorr.reports.document import Block, Paragraph, Table
+from silcorr.reports.document import Block, Paragraph, Table, Verdict
 from silcorr.reports.formatting import counted
 from silcorr.reports.views.runs import stored
 
@@ -14,6 +15,20 @@ def ingested(receipt: Ingested) -> list[Block]:
         f"results. Skipped {len(receipt.files_skipped):,}."
     )
     return [*stored(receipt), *([Paragraph(files)] if receipt.files_read else []), *_unused(receipt.unused)]
+
+
+def foreseen(run: Run) -> list[Block]:
+    """What would be stored."""
+    info, statuses = run.info, run.results["status"].value_counts()
+    metrics = [f"{name} ({metric.unit})" if metric.unit else name for name, metric in info.metrics.items()]
+    parts = {"Key": info.key, "Metrics": metrics, "Features": info.features, "Conditions": info.conditions}
+    return [
+        Verdict(
+            f"Nothing is stored yet. Run {run.name} would have {counted(len(run.cells), 'workload')} and "
+            f"{counted(len(run.results), 'result')}: {statuses['failed']:,} failed, {statuses['missing']:,} missing."
+        ),
+        Paragraph(" ".join(f"{title}: {listed(names, 12)}." for title, names in parts.items() if names)),
+    ]
 
 
 def _unused(unused: Unused) -> list[Block]:

@@ -4,7 +4,9 @@ import os
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -13,17 +15,21 @@ import regex
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
+from silcorr.correlate.data.authors import acting_as
 from silcorr.correlate.data.errors import InputError, NotObviousError, SilcorrError, quoted
 from silcorr.correlate.data.messages import Message, flag, within
+from silcorr.correlate.data.run import Run
 from silcorr.correlate.data.text_columns import require_name
 from silcorr.ingest.files import open_bytes
 from silcorr.ingest.options import IngestOptions
 from silcorr.ingest.pipeline import read_inputs
-from silcorr.ingest.summary import Ingested
+from silcorr.ingest.summary import Ingested, Tally
 from silcorr.seam.requests import StoreRun
 from silcorr.server.site import Site, confined
 
 MAX_FILES = 500  # each may be held open while the request is read
+OPTIONS = ("run", "recipe", "author", *IngestOptions.model_fields)
+_INCOMPLETE = "An upload needs a file and a run's name, as in: curl -F file=@rtl.csv -F run=NAME ..."
 
 Field = tuple[str, str | UploadFile]
 
@@ -49,7 +55,7 @@ def describe() -> dict[str, Any]:
     file, repeated = {**text, "contentMediaType": "application/octet-stream"}, {"type": "array", "items": text}
     properties = {
         "file": {"type": "array", "items": file},
-        **{name: repeated if _repeats(name) else text for name in ("run", "recipe", *IngestOptions.model_fields)},
+        **{name: repeated if _repeats(name) else text for name in OPTIONS},
         "config": file,
     }
     schema = {"type": "object", "required": ["file", "run"], "properties": properties}
@@ -59,22 +65,75 @@ def describe() -> dict[str, Any]:
     }
 
 
-def store(site: Site, fields: Sequence[Field]) -> Ingested:
-    """Store the files among some fields as one run."""
+@dataclass(frozen=True)
+class Upload:
+    """Some files that are held for the length of one request, and the options that came with them."""
+
+    site: Site
+    folder: Path
+    paths: list[Path]
+    name: str
+    options: IngestOptions
+
+    def as_sent(self, text: str) -> str:
+        """A message that calls the files what the sender called them."""
+        return Message(within(text).replace(f"{self.folder}{os.sep}", ""))
+
+    def foresee(self, options: IngestOptions) -> tuple[Run, list[str]]:
+        """The run that `store` would store, and warnings."""
+        run, tally = self._read(options)
+        return run, list(map(self.as_sent, tally.warnings()))
+
+    def store(self, options: IngestOptions) -> Ingested:
+        """Store the files as one run."""
+        run, tally = self._read(options)
+        receipt = tally.receipt(self.site.send(StoreRun(run=run)))
+        named = ("warnings", "files_skipped", "files_failed")
+        return receipt.model_copy(update={field: list(map(self.as_sent, getattr(receipt, field))) for field in named})
+
+    def _read(self, options: IngestOptions) -> tuple[Run, Tally]:
+        checks = self.site.settings.checks
+        run, tally = read_inputs(self.paths, self.name, _within(self.folder, options), checks, workers=1)
+        files = [file.model_copy(update={"name": self.as_sent(file.name)}) for file in run.info.files]
+        return run.model_copy(update={"info": run.info.model_copy(update={"files": files})}), tally
+
+
+@contextmanager
+def received(site: Site, fields: Sequence[Field]) -> Iterator[Upload]:
+    """The files among some fields, which are gone when the block ends."""
     given = _options([(name, value) for name, value in fields if isinstance(value, str)])
-    name, recipe = given.pop("run", None), given.pop("recipe", None)
+    name, recipe, author = (given.pop(option, "") for option in ("run", "recipe", "author"))
     given.pop("workers", None)
     files = [(field, value) for field, value in fields if not isinstance(value, str)]
-    if name is None or all(field == "config" for field, _ in files):
-        raise InputError("An upload needs a file and a run's name, as in: curl -F file=@rtl.csv -F run=NAME ...")
+    if all(field == "config" for field, _ in files):
+        raise InputError(_INCOMPLETE)
     confined(IngestOptions.checked(**given))
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, acting_as(author):
         folder = Path(scratch, "upload")  # the same each time, in case a format names a workload after it
         saved = [(field, _save(file, folder)) for field, file in files]
         given |= {field: path for field, path in saved if field == "config"}
         recipes = site.settings.recipes
         options = (recipes[require_name("recipe", recipe, recipes)] if recipe else IngestOptions()).overridden(given)
-        return _read(site, folder, [path for field, path in saved if field != "config"], name, options)
+        sent = Upload(site, folder, [path for field, path in saved if field != "config"], name, options)
+        try:
+            _check_size([*sent.paths, *([options.config] if options.config else [])], site.limits.upload_bytes)
+            yield sent
+        except SilcorrError as error:
+            error.args = (sent.as_sent(error.message),)
+            raise
+
+
+def store(site: Site, fields: Sequence[Field]) -> Ingested:
+    """Store the files among some fields as one run."""
+    with received(site, fields) as sent:
+        if not sent.name:
+            raise InputError(_INCOMPLETE)
+        try:
+            return sent.store(sent.options)
+        except NotObviousError as error:
+            guess = f"Check this guess, and send it as fields: {flag(*error.suggestion)}"
+            advice = guess if error.suggestion else "State what is unclear, and send it as fields."
+            raise InputError(f"{error.message}\n{advice}") from error
 
 
 def _repeats(option: str) -> bool:
@@ -118,31 +177,6 @@ def _check_size(paths: Sequence[Path], room: int) -> None:
                 room -= len(chunk)
     if room < 0:
         raise fastapi.HTTPException(413)
-
-
-def _read(site: Site, folder: Path, paths: list[Path], name: str, options: IngestOptions) -> Ingested:
-    """Read and store the run. Its provenance and every message call the files what the sender called them."""
-
-    def as_sent(text: str) -> str:
-        return Message(within(text).replace(f"{folder}{os.sep}", ""))
-
-    try:
-        _check_size([*paths, *([options.config] if options.config else [])], site.limits.upload_bytes)
-        run, tally = read_inputs(paths, name, _within(folder, options), site.settings.checks, workers=1)
-    except NotObviousError as error:
-        guess = f"Check this guess, and send it as fields: {flag(*error.suggestion)}"
-        advice = guess if error.suggestion else "State what is unclear, and send it as fields."
-        raise InputError(as_sent(f"{error.message}\n{advice}")) from error
-    except SilcorrError as error:
-        error.args = (as_sent(error.message),)
-        raise
-    files = [file.model_copy(update={"name": as_sent(file.name)}) for file in run.info.files]
-    run = run.model_copy(update={"info": run.info.model_copy(update={"files": files})})
-    receipt = tally.receipt(site.send(StoreRun(run=run)))
-    texts = {
-        field: list(map(as_sent, getattr(receipt, field))) for field in ("warnings", "files_skipped", "files_failed")
-    }
-    return receipt.model_copy(update=texts)
 
 
 def _within(folder: Path, options: IngestOptions) -> IngestOptions:

@@ -76,6 +76,7 @@ def test_a_browser_signs_in_writes_and_signs_out(server, proxy, browser, monkeyp
         assert page.url == f"{proxy}/runs?page=1"
         (cookie,) = context.cookies()
         assert (cookie["path"], cookie["secure"], cookie["httpOnly"]) == ("/silcorr", True, True)
+        follow(page, "More")
         assert f"--db {proxy} fit" in follow(page, "Corrections")
 
         workspace = Workspace(proxy)

@@ -2,10 +2,13 @@ import gzip
 import json
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 
+from tests.server.browsing import MARKUP, follow
 from tests.servers import running
 
 TABLE = "kernel,size,latency\ngemm,1,4.5\nconv,2,7\nfft,3,-1\n"
@@ -87,3 +90,87 @@ def test_a_path_pattern_sees_the_names_that_were_sent(server, pattern):
     files = [("file", (f"{name}/times.csv", TABLE)) for name in ("left", "right")]
     assert upload(server, files, **{"path-pattern": pattern, "workers": "8"}).json()["workloads"] == 6
     assert set(server.workspace.export("rtl")["workload"]) == {"left", "right"}
+
+
+def test_an_upload_bears_the_stated_name_or_else_the_tokens(server, monkeypatch):
+    monkeypatch.setenv("SILCORR_TOKEN", token := server.tokens.add("farm", "write").token)
+    server.http.headers["Authorization"] = f"Bearer {token}"
+    upload(server), upload(server, run="named", author="Zoë")
+    assert [run.author for run in server.workspace.list_runs().runs] == ["farm", "Zoë"]
+
+
+def test_columns_are_chosen_in_a_browser_which_keeps_the_file(server, page, monkeypatch, tmp_path):
+    def press(button, said):
+        page.get_by_role("button", name=button).click()
+        page.locator(".verdict", has_text=said).wait_for()
+        assert page.locator("main img").count() == 0
+
+    def column(name, label):
+        return page.get_by_role("group", name=name, exact=True).get_by_label(label)
+
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    content = "M,N,<img src=x>,board,latency,spare\n1,2,a,7,4.5,x\n1,2,a,8,4.7,x\n2,2,b,7,9,y\n"
+    page.goto(server.url)
+    follow(page, "upload a file")
+    page.get_by_label("Files").set_input_files({"name": "<b>.csv", "mimeType": "text/csv", "buffer": content.encode()})
+    press("Show its columns", "Fill in “Run”")
+    page.get_by_label("Run", exact=True).fill(f"{MARKUP} ")
+    page.get_by_label("Your name").fill("ada")
+    press("Store", "“Source”")
+    page.get_by_label("Source").fill("silicon")
+    press("Store", "'latency' has no unit")
+    column("latency", "Name and unit").fill("time:us")
+    for name, role in {"board": "Condition", "<img src=x>": "Key", "spare": "Not stored"}.items():
+        column(name, "Use").select_option(label=role)
+    press("Check again", "would have 2 workloads and 3 results")
+    assert (server.names(), list(scratch.iterdir())) == ([], [])
+    assert f"Stored run {MARKUP}: 2 workloads" in follow(page, "Store", "button")
+    assert "stored by ada" in follow(page, "Continue")
+    info = server.workspace.compare(MARKUP, MARKUP).measured
+    assert (info.key, info.features, info.conditions) == (["M", "N", "<img src=x>"], [], ["board"])
+    assert list(server.workspace.export(MARKUP).value) == pytest.approx([4.5e-6, 4.7e-6, 9e-6])
+    assert list(scratch.iterdir()) == []
+
+
+def shown(server, content, name="a.csv", **fields):
+    """The page that a browser gets for a file, and the field that says which columns it showed."""
+    answer = server.http.post("upload", data={"run": "a", "source": "rtl"} | fields, files={"file": (name, content)})
+    page = BeautifulSoup(answer.text, "html.parser")
+    seen = page.find("input", attrs={"name": "columns"})
+    assert "/upload/" not in answer.text
+    return page, {"columns": seen["value"]} if seen else {}
+
+
+def roles(page):
+    return {row["aria-label"]: row.find("option", selected=True).text for row in page.find_all(role="group")}
+
+
+def test_the_page_shows_what_the_options_make_of_each_column_and_stores_only_what_it_showed(server):
+    table = "M,N,K,dtype,status,time_us\n1,2,3,fp8,ok,4\n1,2,4,fp8,fail,5\n"
+    page, seen = shown(server, table, key="M, N,K", metric="time_us", feature="area=M*N", store="true")
+    assert roles(page) == dict.fromkeys("MNK", "Key") | {"dtype": "Not stored", "status": "Status", "time_us": "Metric"}
+    assert "choose them again" in page.text  # which a browser without scripts must
+    page, _ = shown(server, table, feature="area=M*N", **seen, **{"role.1": "condition"})
+    assert "Features: area. Conditions: N." in page.text
+    assert "'status' would be taken for one" in shown(server, table, **seen, **{"role.4": "none"}, store="true")[0].text
+    assert "Choose a use" in shown(server, table, **seen, **{"role.3": "none", "as.3": "type"}, store="true")[0].text
+    assert "columns have changed" in shown(server, TABLE.replace("latency", "cycles"), **seen, store="true")[0].text
+    page, _ = shown(server, table, key="M,N,Q")
+    assert ("'Q'" in page.text, "fp8" in page.text) == (True, True)
+    assert server.names() == []
+
+
+def test_a_tools_output_and_a_long_table_have_no_columns_to_choose(server):
+    log = (Path(__file__).parents[1] / "ingest/formats/fixtures/gem5.txt").read_text()
+    for run, name, content in (("log", "stats.txt", log), ("long", "a.csv", "w,metric,value\na,cycles,3\n")):
+        page, seen = shown(server, content, name, run=run)
+        assert (roles(page), "would have 1 workload" in page.text) == ({}, True)
+        shown(server, content, name, run=run, store="true", **seen)
+    assert server.names() == ["log", "long"]
+
+
+def test_the_page_keeps_the_limit_on_size():
+    with running(max_upload=1) as server:
+        files = {"file": ("a.csv.gz", gzip.compress(b"0" * (2**20 + 1)))}
+        assert server.http.post("upload", data={"run": "a", "source": "rtl"}, files=files).status_code == 413

@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 
 from silcorr.operations.worklist import ShowGapOperation
 from tests.builders import store
-from tests.server.browsing import BASELINE, MARKUP, MODEL, RTL, SIZES, address, follow, marked_run, words
+from tests.server.browsing import BASELINE, MARKUP, MODEL, RTL, SIZES, address, follow, marked_run, text, words
 
 FORMS = {
     "pin": {"name": "main", "predicted": MODEL, "measured": RTL},
@@ -18,8 +18,11 @@ FORMS = {
     "note": {"id": "G1", "text": "what"},
     "accept": {"id": "G1", "reason": "why"},
     "reinstate": {"run": RTL},
+    "retire": {"name": "main", "reason": "why"},
+    "reinstate-baseline": {"name": "main"},
     "upload": {"run": "new", "source": "rtl"},
 }
+SIGNERS = {"ada": "write", "bo": "write", "guest": "read"}
 
 
 @pytest.fixture
@@ -44,24 +47,11 @@ def test_a_writer_signs_in_and_pins_withdraws_and_reinstates(stocked, page, monk
     follow(page, RTL)
     follow(page, "Withdraw this run")
     page.get_by_label("Reason").fill(MARKUP)
-    follow(page, "Withdraw a run", "button")
+    assert re.search(f"Withdrawn\t.*\tada\t{re.escape(MARKUP)}", follow(page, "Withdraw a run", "button"))
     assert stocked.workspace.list_runs("source=rtl").runs[0].withdrawn == MARKUP
     page.goto(address(stocked, "run", name=RTL))
     follow(page, "Reinstate this run")
     assert "is withdrawn" not in follow(page, "Reinstate a run", "button")
-
-
-def test_a_file_is_uploaded_and_a_mistake_keeps_the_form(server, page):
-    page.goto(server.url)
-    follow(page, "upload a file")
-    file = {"name": "<b>.csv", "mimeType": "text/csv", "buffer": b"name,cycles\n<img src=x>,10\nb,20\n"}
-    page.get_by_label("Run", exact=True).fill(f"{RTL} ")
-    page.get_by_label("Files").set_input_files(file)
-    assert "“Source”" in follow(page, "Upload", "button")
-    page.get_by_label("Source").fill("rtl")
-    page.get_by_label("Files").set_input_files(file)
-    assert f"Stored run {RTL}: 2 workloads" in follow(page, "Upload", "button")
-    assert "<img src=x>" in follow(page, "Continue")
 
 
 @pytest.mark.parametrize(
@@ -101,9 +91,11 @@ def test_a_gap_is_followed_assigned_noted_and_accepted(server, page):
     page.get_by_label("Note").fill(f"note {MARKUP}")
     assert f"note {MARKUP}" in follow(page, "Add a note", "button")
     page.get_by_label("Reason").fill(MARKUP)
+    assert [field.input_value() for field in page.get_by_label("Your name").all()] == ["ada"] * 3
     assert "G1 (accepted)" in follow(page, "Accept", "button")
     gap = server.workspace.perform(ShowGapOperation("G1"))
     assert (gap.owner, gap.notes, gap.reason, gap.history[1].author) == (MARKUP, [f"note {MARKUP}"], MARKUP, "ada")
+    assert [event.author for event in gap.history] == ["someone in a browser", "ada", "ada", "ada"]
     page.get_by_label("Owner").fill("")
     assert "Owner: nobody" in follow(page, "Assign", "button")
     page.get_by_label("Reason").fill("It matters after all.")
@@ -148,3 +140,41 @@ def test_a_double_click_a_reload_and_two_people_on_one_gap(server, page, browser
     page.get_by_label("Ticket").fill("https://tracker.test/1")
     assert "owned by ann" in follow(page, "Assign", "button")
     assert server.workspace.gap("G1").owner == "ann"
+
+
+def test_a_session_that_has_ended_costs_nothing_that_was_typed(stocked, page, monkeypatch):
+    tokens = {name: stocked.tokens.add(name, scope).token for name, scope in SIGNERS.items()}
+    monkeypatch.setenv("SILCORR_TOKEN", tokens["bo"])
+    stocked.workspace.pin(BASELINE, MODEL, RTL)
+    night = stocked.workspace.gate(BASELINE, MODEL, RTL).night
+    page.goto(address(stocked, "baseline", name=BASELINE))
+    page.get_by_label("Token").fill(tokens["ada"])
+    follow(page, "Sign in", "button")
+    follow(page, "Retire this baseline")
+    page.get_by_label("Reason").fill(MARKUP)
+    stocked.tokens.revoke("ada")
+    page.get_by_role("button", name="Retire a baseline").click()
+    for token, said in (("wrong", "not a token of this server"), (tokens["guest"], "a token that may write")):
+        page.get_by_label("Token").fill(token)
+        page.get_by_role("button", name="Sign in").click()
+        page.get_by_text(said).wait_for()
+    page.get_by_label("Token").fill(tokens["bo"])
+    assert f"is retired, by bo: {MARKUP}" in follow(page, "Sign in", "button")
+    page.goto(address(stocked, "gate", night=night))
+    assert "has since been retired" in text(page)
+    assert "Pin these runs" not in text(page)
+    assert "baseline main" not in follow(page, "Overview")
+    follow(page, "Baselines")
+    follow(page, BASELINE)
+    follow(page, "Reinstate this baseline")
+    assert f"Baseline {BASELINE} is {MODEL}" in follow(page, "Reinstate a baseline", "button")
+
+
+def test_an_update_that_changed_nothing_is_not_called_done(stocked):
+    store(stocked.workspace, marked_run("newer", 1.1))
+    for model in (MODEL, "newer"):
+        stocked.workspace.update_worklist(model, RTL)
+    answer = stocked.http.post("update-worklist", data=FORMS["update-worklist"], follow_redirects=True)
+    assert "The worklist is left as it is" in words(answer)
+    assert "Done" not in words(answer)
+    assert 'class="verdict good"' not in answer.text

@@ -8,12 +8,12 @@ import pandas as pd
 
 from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Floats, Indices
-from silcorr.correlate.data.clock_names import clock_column, is_voltage, unit_of
+from silcorr.correlate.data.clock_names import clock_column, is_clock, is_voltage, unit_of
 from silcorr.correlate.data.errors import InputError, listed, quoted
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.repeats import reduce_groups, usable_rows
 from silcorr.correlate.data.run import Run
-from silcorr.correlate.data.stated_clocks import hertz, stated
+from silcorr.correlate.data.stated_clocks import LEAST_APART, hertz, stated
 from silcorr.correlate.data.units import parse_quantity
 
 MAX_POINTS = 1_000_000
@@ -133,6 +133,21 @@ class ClockSweep:
         for workload, rows in pd.Series(clocks).groupby(workloads).indices.items():
             found[rows] = np.interp(clocks[rows], usual[workload].index, usual[workload])
         return found
+
+
+def swept_clocks(run: Run) -> list[str]:
+    """The clocks over which a run can be fitted: those at which some workload ran at several settings."""
+    named = [name for name in (*run.info.key, *run.info.conditions) if is_clock(name)]
+    try:
+        sweep = ClockSweep.of(run, named, None) if named else None
+    except InputError:
+        return []
+    if sweep is None:
+        return []
+    usable = np.isfinite(sweep.time)
+    clocks = pd.DataFrame(np.log(sweep.points.clocks[usable])).groupby(sweep.points.layout.workloads[usable])
+    is_swept = (clocks.max() - clocks.min()).max() > LEAST_APART
+    return [name for name, swept in zip(sweep.clocks, is_swept, strict=True) if swept]
 
 
 def _clocks(text: pd.DataFrame) -> Floats:

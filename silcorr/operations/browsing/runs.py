@@ -8,13 +8,15 @@ from duckdb import DuckDBPyConnection
 from pydantic import Field
 
 from silcorr.baselines import store
+from silcorr.correlate.analysis.scaling.sweep import swept_clocks
 from silcorr.correlate.data.records import Record, Result, finite
 from silcorr.correlate.data.repeats import reduce_metric
 from silcorr.correlate.data.run import RunInfo
 from silcorr.correlate.data.text_columns import require_name
 from silcorr.correlate.matching.conversions import TIMING_METRICS
-from silcorr.correlate.store.catalogue import RunEntry, entries, find_run, require_run
+from silcorr.correlate.store.catalogue import RunEntry, UseChange, entries, find_run, require_run, withdrawal_history
 from silcorr.correlate.store.database import Database
+from silcorr.correlate.store.designs import counterparts
 from silcorr.correlate.store.loading import select
 from silcorr.correlate.store.traces import has_profile
 from silcorr.operations._selecting import SelectingRequest
@@ -53,7 +55,7 @@ class ListChoices(Request[Choices]):
             return Choices(
                 predicted=[run.name for run in predicted],
                 measured=[run.name for run in measured],
-                baselines=store.baseline_names(connection),
+                baselines=store.baseline_names(connection, retired=False),
                 metrics=list(dict.fromkeys(name for info in infos for name in info.metrics))[:_OFFERED_NAMES],
                 features=list(dict.fromkeys(n for info in infos for n in info.key + info.features))[:_OFFERED_NAMES],
             )
@@ -94,6 +96,11 @@ class RunContents(Result):
     workloads: list[WorkloadValues]
     is_traced: bool = False
     """Whether `trace` stored a profile with it."""
+    swept: list[str] = []
+    """The clocks over which `scaling` can fit it."""
+    counterparts: list[RunEntry] = []
+    """The newest run of each other source that shares its design, its key and a metric, the newest first."""
+    withdrawals: list[UseChange] = []
 
 
 class ShowRun(SelectingRequest[RunContents], Paged):
@@ -114,7 +121,9 @@ class ShowRun(SelectingRequest[RunContents], Paged):
         (run,) = selected.runs
         with database.reading() as connection:
             entry = require_run(connection, run.name)
-            is_traced = has_profile(connection, entry)
+            is_traced, withdrawals = has_profile(connection, entry), withdrawal_history(connection, entry)
+            others = counterparts(connection, entry)
+            infos = descriptions(connection, others)
         first, sort = (name and require_name("metric", name, run.info.metrics) for name in (self.first, self.sort))
         names = sorted(run.info.metrics, key=lambda name: (name != first, name.casefold() not in TIMING_METRICS))
         medians = {name: reduce_metric(run, name).values for name in names[:_METRIC_COLUMNS]}
@@ -135,8 +144,16 @@ class ShowRun(SelectingRequest[RunContents], Paged):
             selected=count,
             workloads=workloads,
             is_traced=is_traced,
+            swept=swept_clocks(run),
+            counterparts=[other for other, info in zip(others, infos, strict=True) if _kinds(info) & _kinds(run.info)],
+            withdrawals=withdrawals,
             warnings=selected.warnings,
         )
+
+
+def _kinds(run: RunInfo) -> set[str]:
+    """Its metrics, with cycles and time as one."""
+    return {"time" if name == "cycles" else name.casefold() for name in run.metrics}
 
 
 def descriptions(connection: DuckDBPyConnection, runs: Sequence[RunEntry]) -> list[RunInfo]:

@@ -8,16 +8,18 @@ from silcorr.baselines.signoff.review import Signoff
 from silcorr.correlate.analysis.bringup.results import Bringup
 from silcorr.correlate.analysis.gaps.results import GapReport
 from silcorr.correlate.analysis.review import Review
+from silcorr.correlate.analysis.scaling.results import Scaling
 from silcorr.correlate.analysis.speedup import Speedup
 from silcorr.correlate.analysis.timeline.results import Timeline
 from silcorr.operations.bringup import BringupOperation
 from silcorr.operations.check_speedup import SpeedupOperation
 from silcorr.operations.gaps import GapsOperation
 from silcorr.operations.report import ReportOperation
+from silcorr.operations.scaling import ScalingOperation
 from silcorr.operations.signoff import SignoffOperation
 from silcorr.operations.timeline import TimelineOperation
 from silcorr.reports.document import Document, Link, Paragraph
-from silcorr.reports.views import bringup, gaps, review, signoff, speedup, timeline
+from silcorr.reports.views import bringup, gaps, review, scaling, signoff, speedup, timeline
 from silcorr.server.pages.choosing import page_of
 from silcorr.server.pages.layout import Part, action, embedded
 from silcorr.server.pages.links import about, about_best, asked, context, url
@@ -66,15 +68,35 @@ def _timeline(request: Request, result: Timeline) -> Sequence[Part]:
     return timeline.document(result).blocks
 
 
-@page_of(router, "/bringup", BringupOperation, "Bring-up", "three runs to see what explains each miss", main=["target"])
+@page_of(
+    router,
+    "/scaling",
+    ScalingOperation,
+    "Clock sweep",
+    "a run that was measured at several clocks, and those clocks",
+    fixed=lambda request: {"run": None},
+    without=["run"],
+)
+def _scaling(request: Request, result: Scaling) -> list[Part]:
+    return embedded(scaling.document(result))
+
+
+@page_of(
+    router,
+    "/bringup",
+    BringupOperation,
+    "Bring-up",
+    "the model's run, the RTL's, and the silicon's or one for each board, to see what explains each miss",
+    main=["target", "silicon"],
+)
 def _bringup(request: Request, result: Bringup) -> list[Part]:
-    about(request, predicted=asked(request)["model"], measured=asked(request)["silicon"])
-    model, rtl, silicon = result.model.name, result.rtl.name, result.silicon.name
-    steps = {
-        "Model against RTL": (model, rtl),
-        "RTL against silicon": (rtl, silicon),
-        "Model against silicon": (model, silicon),
-    }
+    # No other page pools boards, so the review's own figures then lead to none.
+    about(request, predicted=asked(request)["model"], measured=None if result.boards else asked(request)["silicon"])
+    model, rtl = result.model.name, result.rtl.name
+    steps = {"Model against RTL": (model, rtl)}
+    for name in (board.name for board in result.boards or [result.silicon]):
+        label = name if result.boards else "silicon"
+        steps |= {f"RTL against {label}": (rtl, name), f"Model against {label}": (model, name)}
     return _with_comparisons(request, bringup.document(result), result.metric, steps)
 
 

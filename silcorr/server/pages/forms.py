@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -18,10 +18,11 @@ Parameters = ImmutableMultiDict[str, str]
 
 LABELS = {"where": "Only workloads where", "on": "Pair on", "by": "Break down by", "rtl": "RTL"}
 LABELS |= {"allow_mismatch": "Allow unlike designs", "rollup": "Roll up by", "fdr": "False discovery rate"}
+LABELS |= {"author": "Your name"}
 _OFFERS = {"PREDICTED|MODEL": "predicted", "MEASURED|RTL|SILICON": "measured", "^(metric|along)$": "metrics"}
 _OFFERS |= {"FEATURE|^(on|feature|ignore|keep)$": "features", "^baseline$": "baselines"}
-_HINTS = {"where": "m >= 128 and dtype = 'fp8'", "rule": "m >= 128", "by": "a feature"}
-_WITH_COMMAS = ("on", "by", "target")
+_HINTS = {"where": "m >= 128 and dtype = 'fp8'", "rule": "m >= 128", "by": "a feature", "author": ""}
+_WITH_COMMAS = ("on", "by", "target", "over")
 _TOKENS = re.compile(r"""'[^']*'|"[^"]*"|.""", re.DOTALL)
 
 
@@ -34,8 +35,19 @@ class Field:
     value: str | bool = ""
     hint: str = ""
     choices: Sequence[str] = ()
-    kind: Literal["text", "wide", "checkbox", "password", "hidden", "search", "file"] = "text"
+    kind: Literal["text", "wide", "checkbox", "password", "hidden", "search", "file", "select"] = "text"
     minor: bool = False
+    labels: Mapping[str, str] | None = None
+    """Of a select: what each of its values is shown as."""
+
+
+@dataclass(frozen=True)
+class FieldRow:
+    """The fields that concern one thing, such as a column of a file."""
+
+    title: str
+    note: str
+    fields: Sequence[Field]
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,9 @@ class Form:
     post_to: str | None = None
     inline: bool = False
     """Whether it stands among a page's parts, with its fields in a row."""
+    rows: Sequence[FieldRow] = ()
+    second: Field | None = None
+    """Another button, which sends its name and value."""
 
 
 def guards(seen: str | None = None) -> list[Field]:
@@ -74,7 +89,7 @@ def fields(inputs: Sequence[Input], given: Parameters, choices: Choices, main: C
         is_wide = each.is_argument or each.option.metavar in ("EXPR", "RULE", "TEXT")
         typed = [text for text in given.getlist(each.name) if text]
         for value in [*typed, ""] if each.repeats else typed[-1:] or [""]:
-            minor = not value and (bool(typed) or not is_main)
+            minor = not value and (bool(typed) or not is_main) and not (each.is_argument and each.name in main)
             shown = f"{label(each)}, another" if typed and not value else label(each)
             found.append(Field(each.name, shown, value, hint, offered, "wide" if is_wide else "text", minor))
     return found

@@ -43,10 +43,7 @@ _SECTIONS = {
     "compare": "Compare",
     "worklist": "Worklist",
     "baselines": "Baselines",
-    "corrections": "Corrections",
-    "tuning": "Tuning",
-    "bringup": "Bring-up",
-    "speedup": "Decisions",
+    "more": "More",
 }
 _TABS = {
     "compare": "Accuracy",
@@ -61,13 +58,13 @@ _TABS = {
 """The pages about one selection of two runs."""
 _BELOW = {
     **dict.fromkeys((*_TABS, "classes", "workload", "changes"), "compare"),
-    **dict.fromkeys(("run", "upload", "withdraw", "reinstate"), "runs"),
-    **dict.fromkeys(("baseline", "gate", "gate-workloads", "trend", "pin"), "baselines"),
+    **dict.fromkeys(("run", "trace", "scaling", "upload", "withdraw", "reinstate"), "runs"),
+    **dict.fromkeys(
+        ("baseline", "gate", "gate-workloads", "trend", "pin", "retire", "reinstate-baseline"), "baselines"
+    ),
     **dict.fromkeys(("gap", "update-worklist"), "worklist"),
-    "correction": "corrections",
-    "calibrate": "tuning",
-    "misses": "bringup",
-    "choices": "speedup",
+    **dict.fromkeys(("corrections", "correction", "tuning", "calibrate"), "more"),
+    **dict.fromkeys(("bringup", "misses", "speedup", "choices"), "more"),
 }
 """The section that a page belongs to."""
 _HEADERS = {
@@ -222,7 +219,9 @@ def _serve_script(request: Request) -> Response:
 @cache
 def _script(name: str) -> tuple[bytes, str]:
     """A script, and an address with its digest, so that browsers may keep it for good."""
-    ours = (_environment().get_template(each).render() for each in ("report.js", "downloads.js", "site.js"))
+    ours = (
+        _environment().get_template(each).render() for each in ("report.js", "downloads.js", "writes.js", "site.js")
+    )
     script = (chart_library() if name == "charts.js" else "\n".join(ours)).encode()
     return script, url(name, v=hashlib.sha256(script).hexdigest()[:16])
 

@@ -108,7 +108,7 @@ def _choices(request: Request, result: Speedup) -> list[Part]:
 
 @page_of(router, "/misses", BringupOperation, "Bring-up workloads", "three runs", without=["target"])
 def _misses(request: Request, result: Bringup) -> list[Part]:
-    about(request, predicted=asked(request)["model"], measured=asked(request)["silicon"])
+    about(request, predicted=asked(request)["model"], measured=None if result.boards else asked(request)["silicon"])
     wanted, total = _Wanted.of(request), counted(len(result.workloads), "workload")
     rows = (miss for miss in result.workloads if wanted.part in (None, *miss.leads))
     said = f"{total} in all."

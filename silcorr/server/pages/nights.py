@@ -55,7 +55,7 @@ def _baseline(request: Request, site: ThisSite, name: str, page: PageNumber = 1)
         *baselines.history(found),
         Bullets(list(dict.fromkeys(found.warnings + log.warnings)), warning=True),
         Link("Its trend", url("trend", baseline=pin.name)),
-        *action(request, "Pin other runs", _pinning(request, pin, pin.predicted.name, pin.measured.name)),
+        *_changing(request, pin),
         Heading("Nights"),
         *layout.paged(request, baselines.night_list(NightList(nights=nights[:limit])), page, len(nights) > limit),
     ]
@@ -72,7 +72,8 @@ def _gate(request: Request, site: ThisSite, night: int) -> Response:
     downloads.shows(request, result)
     shown = gate.document(result)
     verdict, warnings, runs, *rest = shown.blocks
-    when = Sentence(f"Night {night} of baseline ", links.to("baseline", now.name), f", {moment(result.at)} UTC.")
+    gated = f", {moment(result.at)} UTC" + (f", gated by {found.night.author}." if found.night.author else ".")
+    when = Sentence(f"Night {night} of baseline ", links.to("baseline", now.name), gated)
     uncorrected = ", uncorrected" if result.baseline.correction else ""
     onward = [
         Link(text + uncorrected, url(to, context(request)))
@@ -86,12 +87,19 @@ def _gate(request: Request, site: ThisSite, night: int) -> Response:
         *(onward if has_runs(request) else [Paragraph(_OF_FILES, note=True)]),
         Link("The trend", url("trend", baseline=now.name, metric=asked(request).get("metric"))),
     ]
-    if now.number == result.baseline.number:
+    if now.number == result.baseline.number and not now.retired:
         pin = action(request, "Pin these runs", _pinning(request, now, result.predicted.name, result.measured.name))
         parts += [*rest, *(pin if has_runs(request) and not result.as_night(night).subset else [])]
     else:
         parts += _since_pinned(rest, result, now)
     return layout.render(request, shown.title, parts)
+
+
+def _changing(request: Request, pin: Pin) -> list[Part]:
+    if pin.retired:
+        return action(request, "Reinstate this baseline", url("reinstate-baseline", name=pin.name))
+    moving = action(request, "Pin other runs", _pinning(request, pin, pin.predicted.name, pin.measured.name))
+    return [*moving, *action(request, "Retire this baseline", url("retire", name=pin.name))]
 
 
 def _since_pinned(blocks: list[Block], result: GateResult, now: Pin) -> list[Part]:
@@ -100,6 +108,8 @@ def _since_pinned(blocks: list[Block], result: GateResult, now: Pin) -> list[Par
     runs = "these runs" if is_these else f"{now.predicted.name} against {now.measured.name}"
     reason = f": {now.reason}" if now.reason else "."
     since = f"The baseline has since been pinned to {runs}, by {now.author} on {moment(now.pinned_at)} UTC{reason}"
+    if now.retired:
+        since = f"The baseline has since been retired, by {now.retired.author}: {now.retired.reason}"
     end = blocks.index(gate.NEXT) if gate.NEXT in blocks else None
     return [Bullets([since], warning=True), *blocks[:end]]
 

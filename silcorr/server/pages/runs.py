@@ -1,5 +1,6 @@
 """The list of runs, and the pages of one."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -16,7 +17,7 @@ from silcorr.reports.document import Bullets, Cell, Code, Figures, Heading, Link
 from silcorr.reports.formatting import counted, moment, quantity, whole
 from silcorr.reports.views import trace
 from silcorr.reports.views.provenance import provenance
-from silcorr.reports.views.runs import run_list
+from silcorr.reports.views.runs import run_list, use_changes
 from silcorr.server.pages import downloads, layout, tuning
 from silcorr.server.pages.choosing import first_steps, selector_field
 from silcorr.server.pages.forms import Field, Form
@@ -66,16 +67,15 @@ def _run(
         found = site.send(ShowRun.checked(selection=selection, skip=skip, limit=limit, **chosen))
         downloads.shows(request, found)
         metrics.extend(list(found.info.metrics)[:_OFFERED_METRICS])
-        side = {"predicted" if found.run.source == "model" else "measured": found.run.name}
         verb = "reinstate" if found.run.withdrawn else "withdraw"
         has_more = found.selected > skip + limit
         return [
             Bullets(found.warnings, warning=True),
             Paragraph(_origin(found.run)),
             _counts(found.run),
-            *([Link("Where its traces differ", url("trace", run=found.run.name))] if found.is_traced else []),
+            *use_changes(found.withdrawals, "Withdrawn"),
             *tuning.links_from(site, found.run.name),
-            Link("Compare with another run", url("compare", side)),
+            *_analyses(found, where),
             *layout.action(request, f"{verb.title()} this run", url(verb, run=found.run.name)),
             Heading("Workloads"),
             _scope(found, status),
@@ -103,7 +103,24 @@ def _trace(request: Request, site: ThisSite, run: str) -> Response:
 
 def _origin(run: RunEntry) -> str:
     stated = run.model_dump(include={"source", "design", "revision", "model", "version"}, exclude_none=True)
-    return " · ".join([*(f"{name} {value}" for name, value in stated.items()), f"{moment(run.at)} UTC"])
+    author = [f"stored by {run.author}"] if run.author else []
+    return " · ".join([*(f"{name} {value}" for name, value in stated.items()), f"{moment(run.at)} UTC", *author])
+
+
+def _analyses(found: RunContents, where: str) -> Iterator[Link]:
+    """The pages that can say more of this run."""
+    run, others = found.run, found.counterparts
+    side, opposite = ("predicted", "measured") if run.source == "model" else ("measured", "predicted")
+    yield Link("Compare with another run", url("compare", {side: run.name}))
+    if partner := next((other.name for other in others if "model" in (other.source, run.source)), None):
+        yield Link(f"Sign-off against {partner}", url("signoff", {side: run.name, opposite: partner}))
+    stages = {"rtl" if each.source == "emulation" else each.source for each in (run, *others)}
+    if run.source == "silicon" and len(stages) == 3 and {"time", "cycles"} & found.info.metrics.keys():
+        yield Link("Bring-up review", url("bringup", silicon=run.name))
+    if found.swept:
+        yield Link("How it scales with its clocks", url("scaling", measured=run.name, over=found.swept, where=where))
+    if found.is_traced:
+        yield Link("Where its traces differ", url("trace", run=run.name))
 
 
 def _counts(run: RunEntry) -> Figures:

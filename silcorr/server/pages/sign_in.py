@@ -51,6 +51,14 @@ async def _sign_in(request: Request, site: ThisSite, back: Back = "") -> Respons
     return _begin_session(request, site, token, back)
 
 
+@router.get("/may-write")
+def _may_write(request: Request, site: ThisSite) -> Response:
+    """A page asks this before it sends a form, so that it can have the writer sign in without leaving it."""
+    if site.access.writer(request) is None:
+        raise HTTPException(401, "Sign in with a token that may write. What you typed is kept, and is then sent.")
+    return Response(status_code=204, headers={"Cache-Control": "no-store"})
+
+
 def _begin_session(request: Request, site: Site, token: Token, back: str) -> Response:
     response = RedirectResponse(own_page(back), 303)
     is_tls = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")

@@ -1,6 +1,6 @@
 """The pages that write. Each shows the form of an operation's options, and performs it when that is posted."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,9 +9,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 
 from silcorr.correlate.data.errors import ConflictError, InputError
-from silcorr.ingest.options import IngestOptions
-from silcorr.operations.baseline import ListBaselinesOperation, PinOperation
-from silcorr.operations.ingest import IngestOperation
+from silcorr.operations.baseline import (
+    ListBaselinesOperation,
+    PinOperation,
+    ReinstateBaselineOperation,
+    RetireBaselineOperation,
+)
 from silcorr.operations.reinstate import ReinstateOperation
 from silcorr.operations.withdraw import WithdrawOperation
 from silcorr.operations.worklist import (
@@ -23,9 +26,7 @@ from silcorr.operations.worklist import (
 )
 from silcorr.reports.document import Block, Bullets, Link, Paragraph
 from silcorr.reports.views.baselines import pinned
-from silcorr.reports.views.runs import stored
-from silcorr.seam.declaration import REQUIRED, Operation, Outcome, inputs
-from silcorr.server import upload
+from silcorr.seam.declaration import REQUIRED, Input, Operation, Outcome, inputs
 from silcorr.server.pages import forms
 from silcorr.server.pages.choosing import form_fields, performed
 from silcorr.server.pages.forms import Field, Form, Parameters
@@ -36,15 +37,26 @@ from silcorr.server.receipts import Receipt
 from silcorr.server.site import Site, ThisSite
 
 _NAMELESS = "someone in a browser"
-_INGEST = [each for each in inputs(IngestOperation) if each.name in ("run", "recipe", *IngestOptions.model_fields)]
 
 
-def _require_writer(request: Request, site: ThisSite) -> None:
+def require_writer(request: Request, site: ThisSite) -> None:
+    """Refuse a caller who may only read."""
     if site.access.writer(request) is None:
         raise HTTPException(403, "Your token may only read. Sign in with one that was made with --scope write.")
 
 
-router = APIRouter(dependencies=[Depends(_require_writer)])
+router = APIRouter(dependencies=[Depends(require_writer)])
+
+
+def author_of(request: Request, given: Parameters) -> str:
+    """The name of the writer's token, or on an open server the one that was typed."""
+    return request.app.state.site.access.writer(request) or given.get("author", "").strip() or _NAMELESS
+
+
+def signed(request: Request, options: Sequence[Input]) -> list[Input]:
+    """The options to ask for. A writer with a token is not asked for a name."""
+    is_named = request.app.state.site.access.writer(request)
+    return [each for each in options if not (each.name == "author" and is_named)]
 
 
 def form_of(
@@ -52,7 +64,7 @@ def form_of(
     operation: type[Operation[Outcome]],
     title: str,
     then: Callable[[Outcome], str],
-    main: Container[str] = (),
+    main: Sequence[str] = (),
     cleared: Sequence[str] = (),
     state: Callable[[Site, Mapping[str, Any]], str] | None = None,
     preview: Callable[[Outcome], list[Block]] | None = None,
@@ -65,21 +77,18 @@ def form_of(
     """
     options = [each for each in inputs(operation) if each.name != "dry_run"]
     summary = (operation.__doc__ or "").partition("\n")[0]
-    has_author = any(each.name == "author" for each in options)
 
     def form(request: Request, given: Parameters) -> Form:
-        is_named = request.app.state.site.access.writer(request)
-        shown = [each for each in options if not (each.name == "author" and is_named)]
+        shown = form_fields(request, signed(request, options), given, ["author", *main])
         seen = None if preview else given.get("seen")
-        return Form([*form_fields(request, shown, given, main), *forms.guards(seen)], title, path)
+        return Form([*shown, *forms.guards(seen)], title, path)
 
     def write(request: Request, given: Parameters) -> Response:
         site: Site = request.app.state.site
         keywords = {name: "" for name in cleared if name in given} | forms.read(options, given)
         if lacking := [each for each in options if each.default is REQUIRED and each.name not in keywords]:
             raise InputError(f"Fill in “{forms.label(lacking[0])}”. {lacking[0].option.help}")
-        if has_author:
-            keywords["author"] = site.access.writer(request) or keywords.get("author", _NAMELESS)
+        keywords["author"] = author_of(request, given)
         if preview and state and "once" in given and "seen" not in given:
             seen, tried = state(site, keywords), performed(request, operation, keywords | {"dry_run": True})
             typed = [Field(name, "", text, kind="hidden") for name, text in given.multi_items() if name != "once"]
@@ -97,8 +106,8 @@ def form_of(
             return Receipt(title, then(result), [Bullets(result.warnings, warning=True)] if is_told else [])
 
         if is_repeatable or "once" not in given:
-            return _onward(site.receipts.keep(receipt := act()), receipt)
-        return _onward(*site.receipts.once((path, *given.multi_items()), act))
+            return onward(site.receipts.keep(receipt := act()), receipt)
+        return onward(*site.receipts.once((path, *given.multi_items()), act))
 
     @router.get(f"/{path}")
     def ask(request: Request) -> Response:
@@ -113,7 +122,7 @@ def form_of(
         )
 
 
-def _onward(number: str, receipt: Receipt) -> Response:
+def onward(number: str, receipt: Receipt) -> Response:
     """A redirect, so that reloading the answer writes nothing."""
     return RedirectResponse(url("receipt", id=number) if receipt.told else receipt.onward, 303)
 
@@ -143,6 +152,13 @@ form_of(
     state=_baseline_state,
     preview=pinned,
 )
+form_of("retire", RetireBaselineOperation, "Retire a baseline", lambda done: url("baseline", name=done.baseline.name))
+form_of(
+    "reinstate-baseline",
+    ReinstateBaselineOperation,
+    "Reinstate a baseline",
+    lambda done: url("baseline", name=done.baseline.name),
+)
 form_of("withdraw", WithdrawOperation, "Withdraw a run", lambda done: url("run", name=done.run.name))
 form_of("reinstate", ReinstateOperation, "Reinstate a run", lambda done: url("run", name=done.run.name))
 form_of(
@@ -163,39 +179,3 @@ form_of(
 )
 form_of("note", NoteGapOperation, "Add a note", lambda gap: url("gap", id=gap.id))
 form_of("accept", AcceptGapOperation, "Accept a gap", lambda gap: url("gap", id=gap.id), state=_gap_state)
-
-
-@router.get("/upload")
-def _ask_for_files(request: Request) -> Response:
-    note = "A known tool's output needs only a name and a source. A table may also need its key and metrics."
-    return render(request, "Upload", [Paragraph(note, note=True)], _upload_form(request, request.query_params))
-
-
-@router.post("/upload")
-async def _upload(request: Request, site: ThisSite) -> Response:
-    async with request.form(max_files=upload.MAX_FILES) as posted:
-        fields = [(n, v.strip() if isinstance(v, str) else v) for n, v in posted.multi_items()]
-        fields = [(name, value) for name, value in fields if (value if isinstance(value, str) else value.filename)]
-        given = Parameters([(name, value) for name, value in fields if isinstance(value, str)])
-        store, form = partial(_store, request, site, fields), partial(_upload_form, request, given)
-        return await run_in_threadpool(attempt, request, "Upload", store, form)
-
-
-def _store(request: Request, site: Site, fields: Sequence[upload.Field]) -> Response:
-    if not {"file", "run"} <= dict(fields).keys():
-        raise InputError("Choose a file, and fill in “Run” with a name for it.")
-    wording = forms.wording(IngestOperation)
-    with wording.errors():
-        ingested = wording.result(upload.store(site, fields))
-    told: list[Block | Link] = [
-        *stored(ingested),
-        Bullets(ingested.warnings, warning=True),
-        Link("Upload another", "upload"),
-    ]
-    receipt = Receipt("Upload", url("run", name=ingested.run), told)
-    return _onward(site.receipts.keep(receipt), receipt)
-
-
-def _upload_form(request: Request, given: Parameters) -> Form:
-    fields = form_fields(request, _INGEST, given, ("source", "design", "revision", "key"))
-    return Form([Field("file", "Files", kind="file"), *fields], "Upload", "upload")
