@@ -27,7 +27,7 @@ from silcorr.operations._listing import listings
 from silcorr.operations._selecting import SelectingRequest
 from silcorr.operations.landscape import SurveyLandscape
 from silcorr.operations.route import Route
-from silcorr.reports.document import Block, Bullets, Code, Document, Paragraph, Table
+from silcorr.reports.document import Block, Bullets, Code, Document, Paragraph, Table, Verdict
 from silcorr.reports.views import (
     bringup,
     calibration,
@@ -128,7 +128,7 @@ class ResultOrigin:
             case Table(rows=rows) if len(rows) > _MOST_ROWS:
                 rest = Paragraph(f"And {len(rows) - _MOST_ROWS:,} more, which frames() has.", note=True)
                 return [replace(block, rows=rows[:_MOST_ROWS]), rest]
-            case Paragraph(text):
+            case Paragraph(text) | Verdict(text):
                 return [replace(block, text=self.wording(text))]
             case Bullets(items):
                 return [replace(block, items=list(map(self.wording, items)))]
@@ -148,7 +148,7 @@ class ResultOrigin:
                 charted = review.accuracy(result, {each.metric: each.residuals for each in drawn if each.residuals})
                 return charted + comparison.unseen_section(result.unseen)
             except SilcorrError as error:
-                blocks = [*blocks, Paragraph(f"The charts cannot be drawn. {error}", note=True)]
+                blocks = [*blocks, Paragraph(f"The charts cannot be drawn. {error.message}", note=True)]
         return [Bullets(result.warnings, warning=True), *blocks]
 
     def _listings(self, result: Result, options: ListingOptions, most: int | None = None) -> list[PairListing]:

@@ -103,3 +103,12 @@ def test_messages_speak_of_keywords_in_python_and_of_flags_on_the_command_line(w
     assert "Add --allow-mismatch to" in cli("compare a 'try --on b'", status=2).err
     with pytest.raises(SilcorrError, match=r"`key=` names .* with `on=`\."):
         workspace.compare("a", "a", key="size")
+
+
+def test_views_and_left_out_metrics_advise_in_the_words_of_python(workspace, cli):
+    assert "Run `workspace.gate()`" in workspace.trend()._repr_html_()
+    assert "Run `silcorr gate`" in cli("trend").out
+    for name, source, own in (("a", "model", "cycles"), ("b", "rtl", "time_ns")):
+        frame = pd.DataFrame({"workload": ["x", "y"], own: [10, 20], "instructions": [5, 6]})
+        workspace.ingest(frame, run=name, source=source)
+    assert any("such as `clock='1.2GHz'`" in warning for warning in workspace.compare("a", "b").warnings)

@@ -209,7 +209,8 @@ def selected_trend(database: Database, selection: Selection, options: TrendOptio
             latest = selected.warnings + paired
     if not nights:
         raise refusals[0]
-    warnings += [f"Left out {len(refusals):,} of the pairs of runs. The first: {refusals[0]}"] if refusals else []
+    if refusals:
+        warnings.append(f"Left out {len(refusals):,} of the pairs of runs. The first: {refusals[0].message}")
     if makeups and not loaded:
         nights, unlike = alike(nights, makeups)
         warnings += unlike

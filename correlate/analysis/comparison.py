@@ -26,7 +26,7 @@ from silcorr.correlate.data import text_columns
 from silcorr.correlate.data.arrays import Indices
 from silcorr.correlate.data.errors import IncomparableError, listed
 from silcorr.correlate.data.identity import Difference, differences
-from silcorr.correlate.data.messages import flag
+from silcorr.correlate.data.messages import command, flag
 from silcorr.correlate.data.metrics import CANONICAL_METRICS
 from silcorr.correlate.data.noise import noise_percent
 from silcorr.correlate.data.records import Record, Result, finite
@@ -135,7 +135,7 @@ class Unseen(Accuracy):
         if not self.trained_on:
             return []
         if self.mape is None:
-            rest = f"None is unseen: quote the validated figures of `silcorr corrections show {self.correction}`."
+            rest = f"None is unseen: quote the validated figures of `{command('corrections show', self.correction)}`."
         else:
             rest = f"On the {self.pairs:,} unseen ones, MAPE is {self.mape:.2f}%."
         share = f"{self.trained_on:,} of {self.trained_on + self.pairs:,} workloads"
@@ -240,7 +240,7 @@ def _pairs_by_metric(selected: Selected, options: CompareOptions) -> tuple[list[
     known = [*names, *predicted.info.metrics]
     if idle := [name for name in selected.tolerances if not text_columns.find_name(name, known)]:
         warnings.append(f"The suite has a tolerance for {listed(idle)}, which is not among the metrics.")
-    return found, card, warnings + [f"Left out: {refusal}" for refusal in refusals]
+    return found, card, warnings + [f"Left out: {refusal.message}" for refusal in refusals]
 
 
 def summarise(pairs: Pairs, options: CompareOptions, *, is_score: bool = False) -> MetricComparison:

@@ -11,7 +11,7 @@ from silcorr.reports.formatting import moment, percent
 _COLOURS = {"pass": GREEN, "fail": RED, "unproven": ORANGE, "pinned": GREY, "not gated": BLUE}
 
 
-def timeline(series: Series, width: int = 1070, height: int = 300) -> Chart:
+def timeline(series: Series) -> Chart:
     """MAPE night by night, coloured by verdict, with a line at each change."""
     points = series.points
     # Runs that were loaded in one sitting have no dates worth an axis.
@@ -24,7 +24,7 @@ def timeline(series: Series, width: int = 1070, height: int = 300) -> Chart:
             y, tips, leads = zip(*((night.mape, _tip(night), _lead(night)) for night in nights), strict=True)
             marks.append(dots(x, y, colour, size=8 if len(points) < 150 else 4, name=verdict, tips=tips, leads=leads))
     changes = [places[change.index] for change in series.changes]
-    return Chart("", Axis("" if is_dated else "Night"), Axis("MAPE", "%", zero=True), marks, width, height, changes)
+    return Chart("", Axis("" if is_dated else "Night"), Axis("MAPE", "%", zero=True), marks, 1070, 300, changes)
 
 
 def _verdict(point: TrendPoint) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from silcorr.baselines.nights import BaselineHistory, BaselineList, Night, NightList, Pin, Pinned
 from silcorr.correlate.analysis.accuracy import Accuracy
 from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.messages import Message, command
 from silcorr.correlate.data.withdrawn import resting_on
 from silcorr.reports import links
 from silcorr.reports.document import Block, Cell, Paragraph, Row, Sentence, Table, Verdict
@@ -35,8 +36,9 @@ def baseline_list(listing: BaselineList) -> list[Block]:
         for pin in listing.retired
         if pin.retired
     ]
+    none = Paragraph(Message(f"No baselines are in use. Make one with `{command('baseline pin')}`."))
     return [
-        in_use if listing.baselines else Paragraph("No baselines are in use. Make one with `silcorr baseline pin`."),
+        in_use if listing.baselines else none,
         *([Table(("Baseline", "Retired (UTC)", "By", "Reason"), retired, "llll", "Retired")] if retired else []),
     ]
 

@@ -142,16 +142,16 @@ def worst(metric: MetricComparison, name: str | None = None) -> list[Block]:
 
 
 def misses_table(misses: Iterable[Miss], unit: str, title: str, metric: str | None = None) -> Table:
-    """A row for each pair."""
-    rows = [
-        (
-            links.workload(m.workload, m.key, metric),
-            quantity(m.predicted, unit),
-            quantity(m.measured, unit),
-            percent(m.error, signed=True),
-        )
-        for m in misses
-    ]
+    """A row for each miss, which leads to its workload."""
+    pairs = [(links.workload(m.workload, m.key, metric), m.predicted, m.measured, m.error) for m in misses]
+    return pairs_table(pairs, unit, title)
+
+
+def pairs_table(
+    pairs: Iterable[tuple[Cell | str, float, float, float | None]], unit: str, title: str | None = None
+) -> Table:
+    """A row for each pair, from its name, prediction, measurement and error."""
+    rows = [(name, quantity(p, unit), quantity(m, unit), percent(error, signed=True)) for name, p, m, error in pairs]
     return Table(("Workload", "Predicted", "Measured", "Error"), rows, title=title)
 
 

@@ -8,6 +8,7 @@ from silcorr.correlate.analysis.corrections.explaining import ShapExplanation
 from silcorr.correlate.analysis.corrections.protocol import Coefficient
 from silcorr.correlate.analysis.corrections.scoring import CorrectionSection
 from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.messages import Message, command
 from silcorr.correlate.store.corrections import CorrectionEntry, CorrectionList
 from silcorr.reports import links
 from silcorr.reports.charts.corrections import dependence, error_curves, importance
@@ -47,7 +48,8 @@ _MAX_FORMULA = 2_000
 def fitted(result: Fitted) -> list[Block]:
     """A correction that has just been fitted, and how to use it."""
     state = "Stored" if result.created else "Already stored"
-    return [*summary(result), Paragraph(f"{state} as {result.label}. `silcorr apply` makes a corrected run with it.")]
+    use = Message(f"{state} as {result.label}. `{command('apply')}` makes a corrected run with it.")
+    return [*summary(result), Paragraph(use)]
 
 
 def summary(info: CorrectionInfo) -> list[Block]:
@@ -128,7 +130,7 @@ def _held_out_totals(info: CorrectionInfo) -> list[Block]:
 def correction_list(listing: CorrectionList) -> list[Block]:
     """A row for each version."""
     if not listing.corrections:
-        return [Paragraph("No corrections. Make one with `silcorr fit`.")]
+        return [Paragraph(Message(f"No corrections. Make one with `{command('fit')}`."))]
     rows = [
         (
             links.to("correction", f"{entry.name}@{entry.version}"),
@@ -231,7 +233,7 @@ def _model(info: CorrectionInfo) -> list[Block]:
         ]
         if len(info.coefficients) > _MAX_TERMS:
             whole_count = counted(len(info.coefficients), "term")
-            blocks.append(Paragraph(f"`silcorr corrections export` gives all {whole_count}.", note=True))
+            blocks.append(Paragraph(Message(f"`{command('corrections export')}` gives all {whole_count}."), note=True))
     for reason, words in _REASONS.items():
         if features := [each.feature for each in info.dropped if each.reason == reason]:
             blocks.append(Paragraph(f"{words}: {listed(features, 12)}.", note=True))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from silcorr.correlate.analysis.gaps.results import Doubt, Fix, Gap, GapReport, ItemAtFault, Sawtooth
 from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.messages import Message, command, flag
 from silcorr.correlate.data.run import RunInfo
 from silcorr.reports import links
 from silcorr.reports.charts.gaps import biases, mape_left
@@ -300,13 +301,14 @@ def _advice(report: GapReport) -> list[Block]:
         count = counted(report.groups, "pair" if report.groups == report.pairs else "group")
         said.append(f"With only {count}, a real gap can go unconfirmed. Measure more workloads.")
     elif report.follows:
-        said.append("A correction may still learn it: try `silcorr fit`.")
+        said.append(f"A correction may still learn it: try `{command('fit')}`.")
     if report.searched and not report.follows and not report.leads:
         said.append(
             f"{error} shows no clear link with {listed(report.searched, 12)}. If it is more than noise, describe the "
-            "workloads further: with ingest --feature or --items, or under [features] in silcorr.toml."
+            f"workloads further: with ingest {flag('--feature')} or {flag('--items')}, or under [features] in "
+            "silcorr.toml."
         )
-    return [Bullets(said)] if said else []
+    return [Bullets(list(map(Message, said)))] if said else []
 
 
 def _changes(report: GapReport) -> list[Block]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from silcorr.correlate.data.messages import Message, command, flag
 from silcorr.hw.landscape.agreement import Agreement
 from silcorr.hw.landscape.smooth import AxisPeriod
 from silcorr.hw.landscape.survey import Landscape, TwoLandscapes
@@ -85,11 +86,12 @@ def _losses(landscape: Landscape) -> list[Block]:
         if (value := getattr(ideal, name)) is not None
     ]
     note = f"The ideal landscape has: {', '.join(stated)}."
-    if lacking := [f"--{name}" for name in ("tile", "cores", "bandwidth") if getattr(ideal, name) is None]:
+    if lacking := [flag(f"--{name}") for name in ("tile", "cores", "bandwidth") if getattr(ideal, name) is None]:
         note += f" To tell a matrix product's other parts from the rest, it needs {', '.join(lacking)}."
-        note += "" if ideal.cores and ideal.bandwidth else " --device gives the cores and the bandwidth."
+        note += "" if ideal.cores and ideal.bandwidth else f" {flag('--device')} gives the cores and the bandwidth."
     title = f"Loss from the peak of {rate(ideal.peak)}"
-    return [Table(("Part", "Loss", "Of peak", "Can software win it back?"), rows, "lrrl", title), Paragraph(note, True)]
+    table = Table(("Part", "Loss", "Of peak", "Can software win it back?"), rows, "lrrl", title)
+    return [table, Paragraph(Message(note), note=True)]
 
 
 def _model(model: Agreement, landscape: Landscape) -> list[Block]:
@@ -108,7 +110,8 @@ def _model(model: Agreement, landscape: Landscape) -> list[Block]:
         blocks += cliff_table(f"Worst {kind} cliffs", cliffs.worst, rate, **{other: changes})
     blocks.append(_periods("Sawteeth in the model's error", model.periods))
     if model.periods:
-        blocks.append(Paragraph("`silcorr gaps` ranks such a period as a gap, and `silcorr fit` learns it.", note=True))
+        advice = Message(f"`{command('gaps')}` ranks such a period as a gap, and `{command('fit')}` learns it.")
+        blocks.append(Paragraph(advice, note=True))
     return blocks
 
 

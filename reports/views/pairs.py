@@ -4,7 +4,8 @@ from silcorr.correlate.analysis.pair_table import PairRows, RankedClasses
 from silcorr.correlate.data.records import finite
 from silcorr.reports import links
 from silcorr.reports.document import Row, Table
-from silcorr.reports.formatting import percent, quantity, whole
+from silcorr.reports.formatting import percent, whole
+from silcorr.reports.views.comparison import pairs_table
 
 
 def table(found: PairRows) -> Table:
@@ -13,12 +14,8 @@ def table(found: PairRows) -> Table:
     names = [links.workload(*both, found.metric) for both in zip(found.figures["workload"], keys, strict=True)]
     if "error" not in found.figures:
         return Table(["Workload"], [[name] for name in names])
-    figures = found.figures[["predicted", "measured", "error"]].itertuples(index=False)
-    rows: list[Row] = [
-        (name, quantity(p, found.unit), quantity(m, found.unit), percent(finite(error), signed=True))
-        for name, (p, m, error) in zip(names, figures, strict=True)
-    ]
-    return Table(("Workload", "Predicted", "Measured", "Error"), rows)
+    predicted, measured, errors = (found.figures[name] for name in ("predicted", "measured", "error"))
+    return pairs_table(zip(names, predicted, measured, map(finite, errors), strict=True), found.unit)
 
 
 def classes(ranked: RankedClasses, metric: str) -> Table:

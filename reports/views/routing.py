@@ -1,5 +1,6 @@
 """Views of a routing."""
 
+from silcorr.correlate.data.messages import Message, flag
 from silcorr.hw.landscape.route import Routing
 from silcorr.reports.document import Block, Bullets, Document, Paragraph, Table, Verdict
 from silcorr.reports.formatting import counted, percent, whole
@@ -33,11 +34,13 @@ def _verdict(routing: Routing) -> list[Block]:
             f"{routing.slower_shapes:,} of {counted(routing.after.shapes, 'shape')} slower."
         )
     else:
-        note = "A plan gains from the noise in the times that it is made from. Check it with --replay RUN."
+        note = (
+            f"A plan gains from the noise in the times that it is made from. Check it with {flag('--replay', 'RUN')}."
+        )
     gain = percent(routing.gain, signed=True)
     return [
         Verdict(f"Routing takes the mean throughput of {routing.priced_on} from {before} to {after} ({gain}).{bound}"),
-        Paragraph(note),
+        Paragraph(Message(note)),
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.messages import Message, command
 from silcorr.correlate.data.receipt import Stored
 from silcorr.correlate.store.catalogue import UseChange
 from silcorr.correlate.store.query import QueryResult
@@ -32,7 +33,7 @@ def stored(receipt: Stored) -> list[Block]:
 def run_list(listing: RunList) -> list[Block]:
     """A row for each run. Columns that no run fills are left out."""
     if not listing.runs:
-        return [Paragraph("No runs. Add one with `silcorr ingest`, or try `silcorr demo`.")]
+        return [Paragraph(Message(f"No runs. Add one with `{command('ingest')}`, or try `{command('demo')}`."))]
     runs = listing.runs
     columns: dict[str, Row] = {
         "Run": [links.to("run", run.name) for run in runs],

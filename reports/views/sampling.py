@@ -2,6 +2,7 @@
 
 from silcorr.correlate.analysis.sampling.plan import MeasurementPlan, SubsetPlan
 from silcorr.correlate.analysis.sampling.regions import Span
+from silcorr.correlate.data.messages import Message, flag
 from silcorr.reports import links
 from silcorr.reports.document import Block, Bullets, Cell, Document, Paragraph, Table, Verdict
 from silcorr.reports.formatting import counted, formatted, number, percent, whole
@@ -24,10 +25,8 @@ def document(plan: MeasurementPlan) -> Document:
 
 def _verdict(plan: MeasurementPlan) -> Verdict:
     if not plan.candidates:
-        return Verdict(
-            f"No candidate is left to choose beyond the {counted(plan.pairs, 'pair')}. "
-            "Predict more workloads, or list some with --candidates."
-        )
+        remedy = f"Predict more workloads, or list some with {flag('--candidates')}."
+        return Verdict(Message(f"No candidate is left to choose beyond the {counted(plan.pairs, 'pair')}. {remedy}"))
     return Verdict(f"Measure {len(plan.suggestions):,} of the {counted(plan.candidates, 'candidate')}{_spent(plan)}.")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from silcorr.baselines.status.period import DesignStatus, Health, Status
 from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.messages import Message, command
 from silcorr.reports import links
 from silcorr.reports.document import (
     Block,
@@ -41,7 +42,7 @@ _LEGEND = (
 def summary(result: Status) -> list[Block]:
     """A row for each design, and then each in words."""
     if not result.designs:
-        return [Verdict("There is nothing to report: no run is in use. `silcorr ingest` stores one.")]
+        return [Verdict(Message(f"There is nothing to report: no run is in use. `{command('ingest')}` stores one."))]
     period = Paragraph(f"From {moment(result.since)} to {moment(result.at)} UTC. The worst is first.", note=True)
     blocks: list[Block] = [_verdict(result), period, _table(result), Paragraph(_LEGEND, note=True)]
     return blocks + [block for row in result.designs for block in _design(row)]

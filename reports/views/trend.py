@@ -7,6 +7,7 @@ from silcorr.baselines.nights import RunLabel
 from silcorr.baselines.trend.changepoints import MIN_NIGHTS
 from silcorr.baselines.trend.series import ChangePoint, Series, Trend, TrendPoint
 from silcorr.correlate.data.errors import listed
+from silcorr.correlate.data.messages import Message, command
 from silcorr.reports import links
 from silcorr.reports.charts.trend import timeline
 from silcorr.reports.document import (
@@ -41,8 +42,7 @@ def document(trend: Trend) -> Document:
     return Document("Accuracy over time", [Bullets(trend.warnings, warning=True), *_sections(trend, 100)])
 
 
-def series_chart(series: Series) -> Charts:
-    """MAPE night by night."""
+def _chart(series: Series) -> Charts:
     return Charts(lambda: [timeline(series)], f"MAPE {_scope(series)}. Dashed lines are changes.")
 
 
@@ -60,14 +60,15 @@ def _sections(trend: Trend, nights: int) -> list[Block]:
     if not trend.series and trend.warnings:
         return [Paragraph("No night is left to follow, for the reason that the warnings give.")]
     if not trend.series:
-        return [Paragraph("No nights are recorded. Run `silcorr gate`, or give two selectors: source=model source=rtl")]
+        remedy = f"Run `{command('gate')}`, or give two selectors: source=model source=rtl"
+        return [Paragraph(Message(f"No nights are recorded. {remedy}"))]
     return [
         block
         for series in trend.series
         for block in (
             Heading(series.title),
             _verdict(series),
-            series_chart(series),
+            _chart(series),
             Bullets([_change(change) for change in series.changes]),
             *_matrix(series),
             *shortened(series.points[::-1], nights, partial(_points, series), "night"),

@@ -8,11 +8,9 @@ import pandas as pd
 
 from silcorr.correlate.analysis.listing import PairListing
 from silcorr.reports.document import Cell, Charts, Document, Figures, Row, Table, Workloads
-from silcorr.reports.formatting import number, percent, quantity
-from silcorr.reports.views.comparison import UNMATCHED
+from silcorr.reports.formatting import number
+from silcorr.reports.views.comparison import UNMATCHED, pairs_table
 from silcorr.reports.views.provenance import PROVENANCE
-
-_COLUMNS = ("Workload", "Predicted", "Measured", "Error")
 
 
 def with_workloads(document: Document, load: Callable[[], Sequence[PairListing]]) -> Document:
@@ -33,15 +31,6 @@ def note(listing: PairListing) -> str:
     )
 
 
-def pairs_table(listing: PairListing) -> Table:
-    """A row for each pair."""
-    rows = [
-        (label, quantity(predicted, listing.unit), quantity(measured, listing.unit), percent(error, signed=True))
-        for label, predicted, measured, error in listing.figures.itertuples(index=False)
-    ]
-    return Table(_COLUMNS, rows)
-
-
 def features_table(listing: PairListing) -> Table:
     """A row for each pair, with its features and the rules of the gaps that it is in."""
     columns: list[Row] = [list(map(_feature, values.tolist())) for _, values in listing.features.items()]
@@ -50,8 +39,9 @@ def features_table(listing: PairListing) -> Table:
         inside = set(subset.rows)
         names.append(f"In gap: {subset.names['rule']}")
         columns.append(["yes" if row in inside else "no" for row in range(len(listing.figures))])
-    rows = [(*figures, *more) for figures, *more in zip(pairs_table(listing).rows, *columns, strict=True)]
-    return Table((*_COLUMNS, *names), rows, "lrrr" + "l" * len(names))
+    table = _pairs(listing)
+    rows = [(*figures, *more) for figures, *more in zip(table.rows, *columns, strict=True)]
+    return Table((*table.columns, *names), rows, "lrrr" + "l" * len(names))
 
 
 def explorable(listing: PairListing) -> dict[str, Any]:
@@ -61,9 +51,13 @@ def explorable(listing: PairListing) -> dict[str, Any]:
     return {
         **listing.model_dump(include={"metric", "unit", "pairs", "subsets"}),
         "note": note(listing),
-        "rows": [[*map(str, cells), *own] for cells, own in zip(pairs_table(listing).rows, values, strict=True)],
+        "rows": [[*map(str, cells), *own] for cells, own in zip(_pairs(listing).rows, values, strict=True)],
         "unmatched": {kind: {"title": UNMATCHED[kind], "names": names} for kind, names in listing.unmatched.items()},
     }
+
+
+def _pairs(listing: PairListing) -> Table:
+    return pairs_table(listing.figures.itertuples(index=False), listing.unit)
 
 
 def _feature(value: object) -> Cell | str:

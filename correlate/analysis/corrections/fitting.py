@@ -138,8 +138,7 @@ def require_raw(run: RunInfo) -> None:
 def _with_items(pairs: Pairs) -> Run:
     """The predicted run, in which a column holds items if either run says so."""
     run = pairs.model.run
-    items = stated_items(run.workloads, run, pairs.reference.run)
-    return run.model_copy(update={"info": run.info.model_copy(update={"items": items})})
+    return run.restated(items=stated_items(run.workloads, run, pairs.reference.run))
 
 
 def method_named(name: str) -> str:

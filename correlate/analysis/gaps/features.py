@@ -94,10 +94,5 @@ def _with_measured_features(pairs: Pairs) -> Run:
         for name in pairs.feature_names()
         if name not in run.workloads
     }
-    info = run.info.model_copy(
-        update={
-            "features": [*run.info.features, *added],
-            "items": stated_items(pairs.feature_names(), pairs.model.run, pairs.reference.run),
-        }
-    )
-    return run.model_copy(update={"info": info, "workloads": run.workloads.assign(**added)})
+    items = stated_items(pairs.feature_names(), pairs.model.run, pairs.reference.run)
+    return run.restated(items=items).rekeyed(run.info.key, run.workloads.assign(**added))
