@@ -243,7 +243,7 @@ def with_withdrawals(connection: DuckDBPyConnection, result: GateResult) -> Gate
     pinned = withdrawals.under([pin.predicted.name, pin.measured.name], pin.correction)
     runs = withdrawals.under([result.predicted.name, result.measured.name]) | pinned
     update = {"withdrawn_runs": runs, "baseline": pin.model_copy(update={"withdrawn_runs": pinned})}
-    return result.model_copy(update=update).warned(resting_on("This verdict", runs))
+    return result.model_copy(update=update).restating(resting_on("This verdict", runs))
 
 
 def _nights(connection: DuckDBPyConnection, clauses: str, values: list[Any]) -> list[Night]:

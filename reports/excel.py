@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -28,11 +28,13 @@ from silcorr.reports.document import (
     Verdict,
     Workloads,
 )
+from silcorr.reports.shortening import unfolded
 from silcorr.reports.views import workloads
 
 _LONGEST_TEXT = 32_767  # Excel's limit for a cell
 _PROSE_COLUMNS, _PROSE_LETTERS = 8, 100
 _WIDTHS = 14, 60
+_PRINTED_ROWS = 35  # on a sheet of paper
 
 
 def render_excel(document: Document) -> bytes:
@@ -42,9 +44,9 @@ def render_excel(document: Document) -> bytes:
         book = _Book(workbook)
         book.add_sheet("Summary")
         book.add_prose(document.title, bold=True, font_size=14)
-        for block in sorted(document.blocks, key=lambda block: isinstance(block, Workloads)):
+        for block in sorted(unfolded(document.blocks), key=lambda block: isinstance(block, Workloads)):
             book.add(block)
-        book.fit_columns()
+        book.finish()
     return file.getvalue()
 
 
@@ -55,6 +57,7 @@ class _Book:
         self.workbook = workbook
         self.style = cache(lambda **properties: workbook.add_format({"valign": "top", **properties}))
         self.widths: dict[tuple[Any, int], int] = defaultdict(int)
+        self.long_tables: dict[Any, tuple[int, int, int, int]] = {}
         self.row = 0
 
     def add(self, block: Block) -> None:
@@ -99,15 +102,22 @@ class _Book:
     def add_table(self, table: Table) -> None:
         if table.title:
             self.add_prose(table.title, bold=True)
-        for column, name in enumerate(table.columns):
-            self.write(column, name, bold=True, bottom=1, align="right" if table.is_right(column) else "left")
+        columns = range(len(table.columns))
+        indented = {at for at in columns[1:] if table.is_right(at - 1) and not table.is_right(at)}
+        for at, name in enumerate(table.columns):
+            align = "right" if table.is_right(at) else "left"
+            self.write(at, name, bold=True, bottom=1, align=align, indent=int(at in indented))
+        # A sheet has one filter and one repeated heading, which would stand above any later table too.
+        self.long_tables.pop(self.sheet, None)
+        if len(table.rows) > _PRINTED_ROWS:
+            self.long_tables[self.sheet] = self.row, 0, self.row + len(table.rows), columns[-1]
         self.row += 1
-        self.add_rows(table.rows)
+        self.add_rows(table.rows, indented)
 
-    def add_rows(self, rows: Iterable[Row]) -> None:
+    def add_rows(self, rows: Iterable[Row], indented: Container[int] = ()) -> None:
         for row in rows:
             for column, cell in enumerate(row):
-                self.write(column, cell)
+                self.write(column, cell, indent=int(column in indented))
             self.row += 1
         self.row += 1
 
@@ -131,7 +141,10 @@ class _Book:
         elif text:
             self.sheet.write_string(self.row, column, text, style)
 
-    def fit_columns(self) -> None:
+    def finish(self) -> None:
+        for sheet, cells in self.long_tables.items():
+            sheet.autofilter(*cells)
+            sheet.repeat_rows(cells[0])
         for sheet in self.workbook.worksheets():
             sheet.set_column(0, _PROSE_COLUMNS - 1, _WIDTHS[0])
         for (sheet, column), width in self.widths.items():

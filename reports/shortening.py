@@ -27,6 +27,17 @@ def rest(count: int, more: int, whole: Callable[[], Sequence[Block]], noun: str 
     return [Rest(note.text, note=True, count=count, more=more, whole=whole) for note in more_in_json(more, noun)]
 
 
+def unfolded(blocks: Sequence[Block]) -> list[Block]:
+    """The blocks with every row that a page would unfold."""
+    found: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Rest):
+            found[-1:] = block.whole()
+        else:
+            found.append(block)
+    return found
+
+
 def shortened(
     items: Sequence[Item], most: int, show: Callable[[Sequence[Item]], Block], noun: str | None = None
 ) -> list[Block]:

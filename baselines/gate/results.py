@@ -1,6 +1,6 @@
 """What the gate answers."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -14,7 +14,7 @@ from silcorr.correlate.analysis.sampling.estimation import Estimate
 from silcorr.correlate.analysis.scores import Geomean
 from silcorr.correlate.data.errors import NotFoundError
 from silcorr.correlate.data.identity import Difference
-from silcorr.correlate.data.messages import Said
+from silcorr.correlate.data.messages import Message, Said
 from silcorr.correlate.data.readings import StrayReading
 from silcorr.correlate.data.records import Record, Result
 
@@ -132,6 +132,8 @@ class GateResult(Result, RunPair):
     """The command that makes the new pair the baseline."""
     where: str | None = None
     """The condition that the workloads met, where it is narrower than the baseline's."""
+    restated: list[Said] = []
+    """Those of the warnings that only repeat a finding or `withdrawn_runs`, for a reader who sees neither."""
     night: int | None = None
     """The number under which the verdict is recorded."""
 
@@ -161,6 +163,11 @@ class GateResult(Result, RunPair):
         if not 0 < number <= len(found):
             raise NotFoundError(f"This verdict has no finding {number}.")
         return found[number - 1]
+
+    def restating(self, warnings: list[str]) -> Self:
+        """This verdict with more warnings, which say what its other fields do."""
+        restated = list(dict.fromkeys(map(Message, [*self.restated, *warnings])))
+        return self.model_copy(update={"restated": restated}).warned(warnings)
 
     def as_night(self, number: int) -> Night:
         """The verdict in brief."""

@@ -63,10 +63,10 @@ def gate(case: GateInput, options: GateOptions) -> tuple[GateResult, dict[str, S
         baseline=pin,
         pin_command=_pin_command(case, matching),
     )
-    warned = [f"{finding.title}: {finding.message}" for finding in findings if finding.severity == "warn"]
     if estimator:
-        warned += estimator.warnings({name: change.estimate for name, change in checker.metrics.items()}, NEW)
-    return result.warned(selected.warnings + checker.warnings + warned), checker.snapshots
+        result = result.warned(estimator.warnings({name: own.estimate for name, own in checker.metrics.items()}, NEW))
+    result = result.restating([f"{each.title}: {each.message}" for each in findings if each.severity == "warn"])
+    return result.warned(selected.warnings + checker.warnings), checker.snapshots
 
 
 def _moved_counters(selected: Selected, metrics: Mapping[str, MetricChange]) -> list[MovedCounter]:

@@ -18,6 +18,8 @@ _PROBLEMS = {
     **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "must be a whole number"),
     **dict.fromkeys(("float_parsing", "float_type"), "must be a number"),
     **dict.fromkeys(("bool_parsing", "bool_type"), "must be true or false"),
+    **dict.fromkeys(("model_type", "dict_type"), "must be a table of names and values"),
+    **dict.fromkeys(("list_type", "tuple_type"), "must be a list"),
 }
 """By pydantic's type of error, where its own words are a programmer's."""
 _BRANCH = re.compile(r"str|int|float|bool|constrained-\w+|(list|dict|literal|function-\w+)\[.*\]|\[key\]")

@@ -129,6 +129,13 @@ def selector_condition(selector: str | None) -> tuple[str, list[Any]]:
     return " AND ".join(clauses), values
 
 
+def search_condition(search: str | None) -> tuple[str, list[Any]]:
+    """Likewise for the runs that have each of some words, in any letter case, in their name, tags or other fields."""
+    tags = "array_to_string(list_transform(map_entries(tags), lambda tag: tag.key || '=' || tag.value), ' ')"
+    text, words = f"concat_ws(' ', name, {', '.join(_SELECTOR_FIELDS)}, {tags})", (search or "").split()
+    return " AND ".join(["true", *[f"contains(lower({text}), lower(?))"] * len(words)]), words
+
+
 def entries(
     connection: DuckDBPyConnection, condition: str, values: list[Any], *, last: int | None = None, skip: int = 0
 ) -> list[RunEntry]:

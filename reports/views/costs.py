@@ -10,7 +10,7 @@ from silcorr.correlate.data.errors import listed
 from silcorr.reports import links
 from silcorr.reports.charts.costs import side_by_side, waterfall
 from silcorr.reports.document import Block, Cell, Charts, Paragraph, Row, Sentence, Table
-from silcorr.reports.formatting import counted, number, quantity
+from silcorr.reports.formatting import counted, number, percent, quantity
 
 _UNITS = {"B": "byte", "s": "second", "cycles": "cycle"}
 _ACRONYM = re.compile(r"\b(l\d[id]?|llc|[id]?tlb|dram|btb|rob|dma|mac|sram)\b")
@@ -25,8 +25,10 @@ def explained(costs: Sequence[Cost], report: GapReport | None = None) -> str:
     first, *charges = costs
     if not first.is_wait:
         return Sentence(*[part for cost in costs for part in (" ", sentence(cost, report))][1:])
-    charged = " and ".join(f"{_amount(-cost.per_event, cost.unit)} for each {_event(cost)}" for cost in charges)
+    charged = " and ".join(_charge(-cost.per_event, cost) for cost in charges)
     waits = f"The reference waits in {first.metric}, at {_amount(first.per_event, first.unit)} for each that it counts"
+    if _is_share(first, first.unit):
+        waits = f"The reference's total holds {_charge(first.per_event, first)}"
     return f"{waits}. For that the model charges {charged or 'nothing'}."
 
 
@@ -34,10 +36,14 @@ def evidence(costs: Sequence[Cost]) -> list[str]:
     """Each counter's interval, and what it cannot be told from."""
 
     def reading(other: Alternative, unit: str) -> str:
-        return f"a wrong {other.fault} of {other.metric} ({_amount(other.per_event, unit)} each)"
+        size = (
+            f"{_share(other.per_event)} of it" if _is_share(other, unit) else f"{_amount(other.per_event, unit)} each"
+        )
+        return f"a wrong {other.fault} of {other.metric} ({size})"
 
     def ends(cost: Cost) -> str:
-        return " to ".join(quantity(end, cost.unit).text for end in (cost.interval.low, cost.interval.high))
+        both, is_share = (cost.interval.low, cost.interval.high), _is_share(cost, cost.unit)
+        return " to ".join(_share(end) if is_share else quantity(end, cost.unit).text for end in both)
 
     intervals = "; ".join(f"{ends(cost)} for {cost.metric}" for cost in costs)
     return [
@@ -54,9 +60,12 @@ def sentence(cost: Cost, report: GapReport | None = None) -> str:
     """One cost in the model's own terms."""
     amount, event = _amount(abs(cost.per_event), cost.unit), _event(cost)
     if not (miscount := cost.miscount):
-        verb = "are" if amount.endswith("cycles") else "is"
-        said = f"{amount} {verb} missing" if cost.per_event > 0 else f"{amount} too many {verb} charged"
-        return f"{said if verb == 'are' else said.replace('many', 'much')} for each {event}."
+        if _is_share(cost, cost.unit):
+            fault = "is missing from" if cost.per_event > 0 else "should be taken off"
+            return f"{_charge(abs(cost.per_event), cost)} {fault} the model's total."
+        verb, excess = ("are", "many") if _is_plural(abs(cost.per_event), cost.unit) else ("is", "much")
+        fault = f"{verb} missing" if cost.per_event > 0 else f"too {excess} {verb} charged"
+        return f"{amount} {fault} for each {event}."
     where: Cell | str = counted(miscount.pairs, "workload")
     if miscount.feature:
         where = f"{miscount.feature} {listed(miscount.values, 6)}"
@@ -64,7 +73,7 @@ def sentence(cost: Cost, report: GapReport | None = None) -> str:
         where = links.of_events(report, Cell(str(where)), miscounted=cost.metric)
     error = miscount.error
     off = "wrong" if error is None or abs(error) < 0.5 else f"{abs(error):,.0f}% {'low' if error < 0 else 'high'}"
-    if (cost.counts, cost.unit) == ("part", "J"):
+    if _is_share(cost, cost.unit):
         return Sentence(
             f"The model's {cost.metric} is {off} in ", where, f", and {cost.per_event:.0%} of that shows in the total."
         )
@@ -118,8 +127,26 @@ def _event(cost: Cost) -> str:
     return _ACRONYM.sub(lambda found: found[0].upper(), single)
 
 
+def _is_share(cost: Cost | Alternative, unit: str) -> bool:
+    """Whether the counter is itself an energy or a power, so that its cost is a share of it and has no unit."""
+    return (cost.counts, unit) == ("part", "J")
+
+
+def _share(value: float) -> str:
+    return percent(100 * value, digits=1).text
+
+
+def _charge(value: float, cost: Cost) -> str:
+    if _is_share(cost, cost.unit):
+        return f"{_share(value)} of {cost.metric}"
+    return f"{_amount(value, cost.unit)} for each {_event(cost)}"
+
+
+def _is_plural(value: float, unit: str) -> bool:
+    return unit == "cycles" and float(f"{value:.2g}") != 1
+
+
 def _amount(value: float, unit: str) -> str:
     if unit != "cycles":
         return quantity(float(f"{value:.3g}"), unit).text
-    text = number(value, 2).text
-    return f"{text} cycle{'' if text == '1' else 's'}"
+    return f"{number(value, 2)} cycle{'s' * _is_plural(value, unit)}"

@@ -43,9 +43,8 @@ _MAX_ROWS = 50  # so that Markdown fits a comment on a pull request
 
 def document(result: GateResult) -> Document:
     """The verdict as a page, a job summary or a comment."""
-    found = {f"{finding.title}: {finding.message}" for finding in result.findings}
-    found |= set(resting_on("This verdict", result.withdrawn_runs))  # which the verdict's own line says
-    others = [warning for warning in result.warnings if warning not in found]
+    restated = set(result.restated)
+    others = [warning for warning in result.warnings if warning not in restated]
     others[_MAX_ROWS:] = [note.text for note in more_in_json(len(others) - _MAX_ROWS, "warning")]
     first, *rest = summary(result)
     return Document(f"Gate {result.baseline.name}: {result.verdict}", [first, Bullets(others, warning=True), *rest])

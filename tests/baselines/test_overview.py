@@ -3,15 +3,21 @@ import pytest
 
 from silcorr.operations.overview import OverviewOperation
 from tests.builders import make_run, store
+from tests.server.browsing import links, words
+from tests.servers import running
 
 
-def standing(workspace, predicted, measured):
+def store_intervals(workspace, predicted, measured):
     def run(name, source, metrics):
         steps = np.arange(len(next(iter(metrics.values()))))
         columns = {"w": "mcf", "interval": steps, **metrics}
         return make_run(name, columns, key=["w", "interval"], metrics=list(metrics), source=source)
 
     store(workspace, run("model", "model", predicted), run("rtl", "rtl", measured))
+
+
+def standing(workspace, predicted, measured):
+    store_intervals(workspace, predicted, measured)
     return workspace.perform(OverviewOperation()).designs[0]
 
 
@@ -30,3 +36,10 @@ def test_without_a_measure_of_work_their_equal_cycles_are_no_score(workspace):
 
 def test_intervals_of_equal_work_are_still_paired(workspace):
     assert standing(workspace, {"ipc": [1.1, 2.2]}, {"ipc": [1.0, 2.0]}).score == pytest.approx(10)
+
+
+def test_the_overviews_figure_for_intervals_leads_to_their_timeline():
+    slow, true = ({"instructions": [120_000 / count] * count, "cycles": 10_000} for count in (30, 20))
+    with running() as server:
+        store_intervals(server.workspace, slow, true)
+        assert "+50.0" in words(server.http.get(links(server.http.get("/"))["50.00%"]))

@@ -31,6 +31,15 @@ def pinned(database):
     return Workspace(shutil.copy(database, "."))
 
 
+def test_a_report_gives_a_finding_once_while_the_json_also_warns_of_it(cli, pinned, write):
+    write("silcorr.toml", "[gate]\nmape_rise = 50\ntotal_error_rise = 50\ntolerance = '1%'\n")
+    result = cli("gate main worse rtl --output gate.md --json").json
+    (finding,) = result["findings"]
+    assert [finding["message"] in warning for warning in result["restated"]] == [True]
+    assert result["restated"][0] in result["warnings"]
+    assert Path("gate.md").read_text().replace("\\", "").count(finding["message"]) == 1
+
+
 def test_exit_status_follows_the_verdict(cli, pinned):
     assert cli("gate main good rtl").out.startswith("PASS. Cause: none.")
     assert cli("gate main worse rtl", status=1).out.startswith("FAIL on mape_rise, total_error_rise. Cause: model.")

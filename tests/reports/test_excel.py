@@ -19,6 +19,7 @@ from silcorr.reports.document import (
 )
 from silcorr.reports.excel import render_excel
 from silcorr.reports.formatting import moment, number, out_of, percent, quantity, whole
+from silcorr.reports.shortening import first_rows
 
 
 def opened(*blocks, title="Title"):
@@ -58,6 +59,12 @@ def test_a_number_keeps_its_whole_value_and_shows_its_unit(cell, value, number_f
 def test_a_figure_of_two_numbers_takes_two_cells():
     book = opened(Figures([("Pairs / excluded", Sentence(whole(7), " / ", whole(2)))]))
     assert [cell.value for cell in filled(book)] == ["Title", "Pairs / excluded", 7, 2]
+
+
+def test_a_table_that_a_page_unfolds_is_whole_and_repeats_its_heading():
+    sheet = opened(*first_rows(Table(["n"], [[whole(n)] for n in range(60)]), 5), Paragraph("After"))["Summary"]
+    assert [cell.value for cell in filled([sheet])] == ["Title", "n", *range(60), "After"]
+    assert (sheet.print_title_rows, sheet.auto_filter.ref) == ("$2:$2", "A2:A62")
 
 
 def test_a_report_holds_its_figures_and_every_pair(cli, workspace):

@@ -3,9 +3,10 @@
 import re
 
 import numpy as np
+import pytest
 
 from tests.builders import make_run, store
-from tests.server.browsing import links, words
+from tests.server.browsing import MARKUP, SILICON, links, words
 
 SIZES = np.arange(1, 251)
 
@@ -42,3 +43,19 @@ def test_the_workloads_of_each_lead(server):
     assert sorted(listed(server, review["120 workloads"])) == list(range(1, 121))
     assert sorted(listed(server, review["30 workloads"])) == list(range(101, 131))
     assert sorted(listed(server, review["190 more"])) == list(SIZES)
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ({"search": "RTL gated"}, ["ungated-rtl"]),
+        ({"search": "ungated", "selector": "revision=B"}, ["not-yet-built"]),
+        ({"search": f"silicon {MARKUP.split()[-1]}={MARKUP.split()[0]}"}, [SILICON]),
+        ({"search": "un%ed"}, []),
+    ],
+)
+def test_runs_are_searched_by_words(team, cli, asked, expected):
+    shown = links(team.http.get("runs", params=asked))
+    assert [name for name in team.names() if name in shown] == expected
+    found = cli(f"--db {team.url} runs --json --search", *asked.values()).json["runs"]
+    assert [run["name"] for run in found] == expected

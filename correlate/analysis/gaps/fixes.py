@@ -45,7 +45,7 @@ def costs_of(found: Study, rule: Rule, recoverable: float) -> list[Cost]:
     if not (rule.event and found.estimates and found.counters.spending):
         return []
     costs, p_values = [], np.minimum(found.estimates.p_values() * len(found.counters.columns), 1)
-    margins = _margins(found, found.estimates)
+    margins, events = _margins(found, found.estimates), found.counters.events
     for (term, value), margin, p_value in zip(found.fit.coefficients.items(), margins, p_values, strict=True):
         if term.rule == rule and (event := term.event):
             is_own, alike = event == rule.event, found.costs.alike.get(term, {})
@@ -56,13 +56,16 @@ def costs_of(found: Study, rule: Rule, recoverable: float) -> list[Cost]:
                 interval=Interval(low=value - margin, high=value + margin),
                 recoverable=recoverable * is_own,
                 unit=found.counters.spending.unit,
-                counts=found.counters.events[event.counter].counts,
+                counts=events[event.counter].counts,
                 confirmed_on=len(found.rows),
                 p_value=p_value,
                 is_wait=is_own and rule in found.costs.waits,
                 charged_for=None if is_own else rule.event.counter,
                 miscount=_miscount(found, event) if event.fault == "count" else None,
-                alike=[Alternative(metric=key.counter, fault=key.fault, per_event=v) for key, v in alike.items()],
+                alike=[
+                    Alternative(metric=key.counter, fault=key.fault, per_event=v, counts=events[key.counter].counts)
+                    for key, v in alike.items()
+                ],
             )
             costs.append(cost)
     return sorted(costs, key=lambda cost: cost.charged_for is not None)

@@ -29,6 +29,7 @@ from silcorr.reports.document import (
 from silcorr.reports.excel import render_excel
 from silcorr.reports.formatting import moment
 from silcorr.reports.saved import render_html
+from silcorr.reports.shortening import unfolded
 from silcorr.server.pages.links import asked, here, url
 
 MOST_ROWS = 100_000
@@ -121,7 +122,7 @@ def _unlinked(part: Any) -> Any:
 def _json(request: Request, title: str, blocks: Sequence[Block]) -> dict[str, Any]:
     """The keys of the page's results, as their commands print them."""
     parts = [result.model_dump(mode="json") for result in getattr(request.state, "results", ())]
-    parts = parts or [_tables(title, blocks)]
+    parts = parts or [_tables(title, unfolded(blocks))]
     warnings = [*getattr(request.state, "cuts", ()), *(warning for part in parts for warning in part["warnings"])]
     keys = {name: value for part in reversed(parts) for name, value in part.items()}
     return keys | {"warnings": list(dict.fromkeys(warnings))}

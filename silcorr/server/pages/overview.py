@@ -92,8 +92,10 @@ def _linked(row: DesignStanding, cells: dict[str, Cell | Link | str]) -> dict[st
         is_corrected = row.baseline and row.baseline.correction  # which only its gate and its trend show
         leads["MAPE"] = trend if is_corrected else url("compare", chosen, metric=row.metric)
         leads |= {"Metric": url("compare", chosen), "Pairs": url("pairs", chosen, metric=row.metric)}
+    both = url("timeline" if row.is_timeline else "compare", chosen)
+    leads |= dict.fromkeys(("MAPE", "Metric", "Pairs"), both) if row.is_timeline else {}
     linked = cells | {name: Link(_shown(cells[name]), to) for name, to in leads.items() if cells[name]}
-    runs = row.predicted and Link(f"{row.predicted} against {row.measured}", url("compare", chosen))
+    runs = row.predicted and Link(f"{row.predicted} against {row.measured}", both)
     linked["Of"] = (
         Link(f"baseline {row.baseline.name}", url("baseline", name=row.baseline.name)) if row.baseline else runs or ""
     )

@@ -31,11 +31,11 @@ _OFFERED_METRICS = 200
 
 
 @router.get("/runs")
-def _runs(request: Request, site: ThisSite, selector: str = "", page: PageNumber = 1) -> Response:
+def _runs(request: Request, site: ThisSite, search: str = "", selector: str = "", page: PageNumber = 1) -> Response:
     def build() -> list[Part]:
         skip, limit = layout.stretch(request, page)
-        found = site.send(ListRuns(selector=selector.strip(), last=limit + 1, skip=skip)).runs
-        if not found and (selector or page > 1):
+        found = site.send(ListRuns.checked(selector=selector.strip(), search=search, last=limit + 1, skip=skip)).runs
+        if not found and (search or selector or page > 1):
             return [Paragraph("No run matches. A selector takes the table's columns and tags."), Link("All", "runs")]
         if not found:
             return first_steps(request)
@@ -43,7 +43,12 @@ def _runs(request: Request, site: ThisSite, selector: str = "", page: PageNumber
         table = layout.paged(request, run_list(RunList(runs=found[::-1][:limit])), page, len(found) > limit)
         return [*layout.action(request, "Upload a file", "upload"), *table]
 
-    return layout.show(request, "Runs", build, Form([selector_field(selector)]))
+    return layout.show(
+        request,
+        "Runs",
+        build,
+        Form([Field("search", "Search", search, "words in a name or a tag", kind="wide"), selector_field(selector)]),
+    )
 
 
 @router.get("/run")

@@ -1,24 +1,26 @@
 """The page of one workload's history."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from silcorr.correlate.analysis.accuracy import percent_errors
+from silcorr.correlate.data.errors import SilcorrError
+from silcorr.correlate.data.metrics import metric_name
 from silcorr.correlate.data.text_columns import find_name, label
+from silcorr.correlate.data.units import format_clock
 from silcorr.correlate.matching.selection import Selection
-from silcorr.correlate.store.history import HistoryValue
 from silcorr.operations._selecting import Selecting
-from silcorr.operations.browsing.history import ShowHistory, WorkloadHistory
+from silcorr.operations.browsing.history import HistoryPoint, ShowHistory, WorkloadHistory
 from silcorr.operations.pairs import PairsOperation
 from silcorr.reports import links
 from silcorr.reports.charts.history import timeline
 from silcorr.reports.document import Bullets, Cell, Charts, Link, Paragraph, Row, Table
 from silcorr.reports.formatting import counted, moment, percent, quantity, whole
+from silcorr.reports.views import pairs
 from silcorr.seam.declaration import inputs
 from silcorr.server.pages import downloads, forms
-from silcorr.server.pages.choosing import selector_field
+from silcorr.server.pages.choosing import performed, selector_field
 from silcorr.server.pages.forms import Field, Form
 from silcorr.server.pages.layout import PageNumber, Part, paged, show, stretch
 from silcorr.server.pages.links import SCORING, SELECTION, asked, context, key_in, rule_for, url, way_back
@@ -27,6 +29,7 @@ from silcorr.server.site import ThisSite
 router = APIRouter()
 
 _SELECTING = [each for each in inputs(PairsOperation) if hasattr(Selecting, each.name)]
+_COMPARED = [each for each in inputs(PairsOperation) if each.name in SELECTION]
 
 
 @router.get("/workload")
@@ -51,13 +54,14 @@ def _workload(
         selection = site.selection(Selecting(**forms.read(_SELECTING, request.query_params)), *runs)
         skip, limit = stretch(request, page)
         asking = {"key": key, "label": name, "selector": selector.strip(), "skip": skip, "limit": limit}
-        found = site.send(ShowHistory.checked(**asking, member=member, selection=selection))
+        found = site.send(ShowHistory.checked(**asking, member=member, metric=metric.strip(), selection=selection))
         downloads.shows(request, found)
         metrics.extend(dict.fromkeys(reading.metric for reading in found.history.readings))
         group = _members(request, found.key, selection) if runs[1:] else []
         back = [Link("Back to the comparison", way_back(request))] if runs[1:] else []
-        shown = _history(found, metric.strip(), metrics) if metrics or not group else []
-        return [*group, *paged(request, shown, page, found.history.has_older), *back]
+        shown = _history(found, metric.strip()) if metrics or not group else []
+        compared = _compared(request, found.key, selection) if runs[1:] else []
+        return [*compared, *group, *paged(request, shown, page, found.history.has_older), *back]
 
     kept = {
         part: given[part]
@@ -86,40 +90,50 @@ def _members(request: Request, key: Mapping[str, str], selection: Selection) -> 
     return []
 
 
-def _history(found: WorkloadHistory, wanted: str, metrics: Sequence[str]) -> list[Part]:
-    searched = f"{counted(found.history.searched, 'run')} whose keys have these names"
-    if not metrics:
+def _compared(request: Request, key: Mapping[str, str], selection: Selection) -> list[Part]:
+    """The workload's row in the comparison that led here, whose selection may define, pool or roll up its values."""
+    chosen, groups = forms.read(_COMPARED, request.query_params), set(map(str.casefold, selection.groups))
+    is_member = bool(groups) and groups != set(map(str.casefold, key))
+    try:
+        rows = performed(request, PairsOperation, chosen | {"rule": rule_for(key), "members": is_member})
+    except SilcorrError as error:
+        return [Paragraph(f"It has no error in the comparison. {error}", note=True)]
+    title = f"Its {rows.metric} in {chosen['predicted']} against {chosen['measured']}"
+    return [replace(pairs.table(rows), title=title)] if rows.matching else []
+
+
+def _history(found: WorkloadHistory, wanted: str) -> list[Part]:
+    searched, metric = f"{counted(found.history.searched, 'run')} whose keys have these names", found.metric
+    if not metric:
         return [Paragraph(f"This workload is in none of {searched}. Check its key and the selector.")]
-    usual = [name for name in ("time", "cycles") if name in metrics]
-    metric = find_name(wanted, metrics) or [*usual, *metrics][0]
-    lacking = [f"No run stores {wanted!r} for this workload, so this is its {metric}."] if wanted else []
-    readings = [reading for reading in found.history.readings if reading.metric == metric]
+    is_other = wanted and not find_name(metric_name(wanted), [metric])
+    readings = [point.reading for point in found.points]
     units = dict.fromkeys(reading.unit for reading in readings)
     titles = {unit: metric if unit in ("", metric) else f"{metric} ({unit})" for unit in units}
     caption = f"Its {metric} is in {len(readings):,} of {searched}. A point is the median of a run's repeats."
+    note = "An error is between the compared runs, or else runs of one design and revision that are nearest in time."
     return [
-        Bullets([] if find_name(wanted, metrics) else lacking, warning=True),
+        Bullets(
+            [f"No run stores {wanted!r} for this workload, so this is its {metric}."] if is_other else [], warning=True
+        ),
         Charts(lambda: [timeline([r for r in readings if r.unit == u], title) for u, title in titles.items()], caption),
-        _table(readings[::-1], found.couples, metric),
-        Paragraph("An error is between runs of one design and revision that are nearest in time.", note=True),
+        _table(found.points[::-1], metric),
+        Paragraph(note, note=True),
     ]
 
 
-def _table(readings: Sequence[HistoryValue], couples: Sequence[tuple[str, str]], metric: str) -> Table:
-    by_run = {reading.run.name: reading for reading in readings}
-    errors: dict[str, Cell] = {}
-    partners: dict[str, str] = {}
-    for predicted, measured in couples:
-        ours, theirs = by_run.get(predicted), by_run.get(measured)
-        if ours and theirs and ours.value is not None and theirs.value and ours.unit == theirs.unit:
-            error = percent(percent_errors(np.array([ours.value]), np.array([theirs.value]))[0], signed=True)
-            cell = links.to("pairs", error, predicted=predicted, measured=measured, metric=metric)
-            errors |= dict.fromkeys((predicted, measured), cell)
-            partners |= {predicted: measured, measured: predicted}
+def _table(points: Sequence[HistoryPoint], metric: str) -> Table:
+    def error(point: HistoryPoint) -> Cell | str:
+        both = {"predicted": point.predicted, "measured": point.measured}
+        return links.to("pairs", percent(point.error, signed=True), **both, metric=metric) if point.predicted else ""
+
+    readings = [point.reading for point in points]
     runs = [reading.run for reading in readings]
+    partners = [each.measured if each.predicted == each.reading.run.name else each.predicted for each in points]
     figures: dict[str, Row] = {
         f"Median {metric}": [quantity(each.value, each.unit) for each in readings],
-        "Error": [errors.get(run.name, "") for run in runs],
+        "Error": list(map(error, points)),
+        "Converted at": [format_clock(each.clock_hz) if each.clock_hz else "" for each in points],
         "Spread": ["" if each.spread is None else quantity(each.spread, each.unit) for each in readings],
         "Repeats": [whole(each.repeats) for each in readings],
         "Unusable": [whole(each.unusable) if each.unusable else "" for each in readings],
@@ -128,7 +142,7 @@ def _table(readings: Sequence[HistoryValue], couples: Sequence[tuple[str, str]],
         "Run": [links.to("run", run.name) for run in runs],
         "Time (UTC)": [moment(run.at) for run in runs],
         **figures,
-        "Against": [links.to("run", partners.get(run.name, "")) for run in runs],
+        "Against": [links.to("run", name or "") for name in partners],
         **{
             name.title(): [getattr(run, name) or "" for run in runs]
             for name in ("source", "design", "revision", "version")

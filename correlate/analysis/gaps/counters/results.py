@@ -14,6 +14,8 @@ class Alternative(Record):
     metric: str
     fault: Fault
     per_event: float
+    counts: str = "events"
+    """As for a cost."""
 
 
 class Miscount(Record):

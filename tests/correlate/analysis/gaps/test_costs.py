@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.builders import store
+from silcorr.correlate.analysis.gaps.ranking import find_gaps
+from silcorr.correlate.analysis.gaps.results import GapOptions
+from silcorr.correlate.data.metrics import Metric
+from silcorr.correlate.matching.selection import Selected
+from silcorr.reports.views import costs
+from tests.builders import make_run, store
 from tests.cores import MISCOUNTED, gaps_of, runs, slices, story, timed
 
 KEY = ["benchmark", "slice"]
@@ -153,6 +158,24 @@ def test_energy_has_costs_in_joules_and_time_is_one_of_its_causes():
     slow = [with_energy(table, 2e-8) for table in story(counters=6)]
     assert named(gaps_of(*slow, "energy")) == [cost("time", 0.5, "count")]
     assert gaps_of(*slow, "power").costs == []
+
+
+@pytest.mark.parametrize("has_own", [True, False])
+def test_a_counter_in_watts_costs_a_share_of_itself_and_no_joules(has_own):
+    random = np.random.default_rng(0)
+    core, dram = random.uniform(1, 3, (2, 60))
+
+    def run(name, source, **watts):
+        made = make_run(name, {"w": range(60), **watts}, metrics=list(watts), source=source)
+        info = made.info.model_copy(update={"metrics": dict.fromkeys(watts, Metric(unit="W"))})
+        return made.model_copy(update={"info": info})
+
+    model = run("model", "model", power=core + dram / 2, dram_power=dram / 2 if has_own else dram)
+    rtl = run("rtl", "rtl", power=(core + dram) * random.normal(1, 0.001, 60), dram_power=dram)
+    found = find_gaps(Selected([model, rtl], ["power"]), GapOptions()).costs
+    said = " ".join([costs.explained(found), *costs.evidence(found)])
+    assert re.search(r"100% of that shows" if has_own else r"(49|50)\.\d% of dram_power is missing", said)
+    assert not re.search(r"\d m?J\b|joule", said)
 
 
 def test_keep_puts_back_a_counter_that_seems_a_consequence(workspace):
