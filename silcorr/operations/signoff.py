@@ -23,6 +23,10 @@ from silcorr.seam.declaration import Operation, Option
 from silcorr.suites import Suite
 
 
+class NoTargetError(InputError):
+    """Neither the options nor the suite say what is good enough."""
+
+
 @dataclass(frozen=True)
 class SignoffOperation(Selecting, Operation[Signoff]):
     """Hold each class of workloads to the targets. Exits with 1 unless every class passes or is waived.
@@ -46,9 +50,9 @@ class SignoffOperation(Selecting, Operation[Signoff]):
     def perform(self, client: Client) -> Signoff:
         write = report_writer(self.output, document)
         selection = self.two_runs(client, self.metric, self.predicted, self.measured)
-        suite = client.settings.suites[selection.suite] if selection.suite else Suite()
+        suite = client.settings.suites.get(selection.suite or "", Suite())
         if not (targets := names(self.target) or suite.targets):
-            raise InputError(f"Say what is good enough, as in {flag('--target', 'mape <= 5')}, or in a suite.")
+            raise NoTargetError(f"Say what is good enough, as in {flag('--target', 'mape <= 5')}, or in a suite.")
         for target in targets:
             bound_of(target)
         waived = assignments("--waive", self.waive).items()

@@ -20,6 +20,10 @@ TOOLS = ("gem5", "perf_stat", "perf_stat_csv", "champsim")
 _OWN_KEY = "workload"
 
 
+class NoIntervalsError(InputError):
+    """A run has no feature that orders its rows."""
+
+
 @dataclass(frozen=True)
 class Intervals:
     """A run's rows, by workload and then in order."""
@@ -43,7 +47,7 @@ class Intervals:
         """Order a run by the first of `names` that it has. `on` takes the place of its key."""
         name = next(filter(None, (text_columns.find_name(each, run.workloads) for each in names)), None)
         if name is None:
-            raise InputError(_no_intervals(run, names))
+            raise NoIntervalsError(_no_intervals(run, names))
         wanted = [own for each in on if (own := text_columns.find_name(each, run.workloads))] if on else run.info.key
         key = [each for each in wanted if not text_columns.find_name(each, names)]
         if lacking := run.labels(np.flatnonzero(run.workloads[name].isna())[:1]):

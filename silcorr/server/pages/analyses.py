@@ -10,13 +10,14 @@ from silcorr.correlate.analysis.gaps.results import GapReport
 from silcorr.correlate.analysis.review import Review
 from silcorr.correlate.analysis.scaling.results import Scaling
 from silcorr.correlate.analysis.speedup import Speedup
+from silcorr.correlate.analysis.timeline.intervals import NoIntervalsError
 from silcorr.correlate.analysis.timeline.results import Timeline
 from silcorr.operations.bringup import BringupOperation
 from silcorr.operations.check_speedup import SpeedupOperation
 from silcorr.operations.gaps import GapsOperation
 from silcorr.operations.report import ReportOperation
 from silcorr.operations.scaling import ScalingOperation
-from silcorr.operations.signoff import SignoffOperation
+from silcorr.operations.signoff import NoTargetError, SignoffOperation
 from silcorr.operations.timeline import TimelineOperation
 from silcorr.reports.document import Document, Link, Paragraph
 from silcorr.reports.views import bringup, gaps, review, scaling, signoff, speedup, timeline
@@ -57,13 +58,21 @@ def _costs(request: Request, result: GapReport) -> list[Part]:
     "Sign-off",
     "two runs, and a target such as mape <= 5",
     main=["by", "target", "suite"],
-    one_of=["target", "suite"],
+    awaits=(NoTargetError,),
 )
 def _signoff(request: Request, result: Signoff) -> list[Part]:
     return embedded(signoff.document(result))
 
 
-@page_of(router, "/timeline", TimelineOperation, "Timeline", "two runs with intervals", main=["interval"])
+@page_of(
+    router,
+    "/timeline",
+    TimelineOperation,
+    "Timeline",
+    "two runs with intervals",
+    main=["interval"],
+    awaits=(NoIntervalsError,),
+)
 def _timeline(request: Request, result: Timeline) -> Sequence[Part]:
     return timeline.document(result).blocks
 

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from fastapi import APIRouter, Request, Response
 
 from silcorr.baselines.worklist.results import GapStatus
+from silcorr.correlate.data.errors import SilcorrError
 from silcorr.correlate.data.run import Source
 from silcorr.hw.devices.files import BUILT_IN
 from silcorr.operations.browsing.runs import ListChoices
@@ -80,12 +81,12 @@ def page_of(
     fixed: Callable[[Request], Mapping[str, Any]] = lambda request: {},
     main: Container[str] = (),
     without: Container[str] = (),
-    one_of: Sequence[str] = (),
+    awaits: tuple[type[SilcorrError], ...] = (),
 ) -> Callable[[View[Outcome]], View[Outcome]]:
     """Serve a view of an operation's result, under a form of its options.
 
     `usual` overrides their defaults and `fixed` gives values. The form unfolds the `main` ones, and is `without` some.
-    The page waits for the required options, and for `one_of` some others.
+    The page waits for the required options. It `awaits` some errors, which say what else it needs and are no mistake.
     """
     options = inputs(operation)
     defaults = {each.name: usual.get(each.name, each.default) for each in options if not each.names_file}
@@ -104,9 +105,11 @@ def page_of(
 
             def build() -> list[Part]:
                 keywords = {**usual, **forms.read(options, given), **fixed(request)}
-                is_asked = not one_of or keywords.keys() & set(one_of)
-                if is_asked and all(name in keywords for name, default in defaults.items() if default is REQUIRED):
-                    downloads.shows(request, result := performed(request, operation, keywords))
+                if all(name in keywords for name, default in defaults.items() if default is REQUIRED):
+                    try:
+                        downloads.shows(request, result := performed(request, operation, keywords))
+                    except awaits as lack:
+                        return [Paragraph(f"Choose {wanted}."), Paragraph(str(lack), note=True)]
                     return [*view(request, result)]
                 if request.app.state.site.send(ListRuns(last=1)).runs:
                     return [Paragraph(f"Choose {wanted}."), Paragraph(_TIP, note=True)]

@@ -98,10 +98,14 @@ def with_table(page: str, state: Mapping[str, str]) -> dict[str, object]:
 
 
 def tab(request: Request, to: str) -> str:
-    """The address of a tab. Those that take several models keep them all, and the others get the best."""
+    """The address of a tab. Those that take several models keep them all, and the others get the best or the first."""
     chosen, given = _selection(request), asked(request)
     models = given.get("predicted", []) + given.get("rival", [])
-    several = {"predicted": models, "rival": None} if models[1:] and to in _RANKING else {}
+    several: dict[str, object] = {}
+    if models[1:] and to in _RANKING:
+        several = {"predicted": models, "rival": None}
+    elif models[1:] and not hasattr(request.state, "ranked"):
+        several = {"predicted": models[0], "rival": models[1:]}
     unstored = {side: None for side in ("predicted", "measured") if not _is_stored(request, chosen.get(side))}
     return url(to, chosen | several | unstored | with_table(to, table_state(request)))
 
