@@ -33,7 +33,12 @@ def adjusted_p_values(
     """
     from statsmodels.stats.multitest import multipletests
 
-    found = {rule: _p_value(proposed, rule, sample, groups(rule)) for rule in rules}
+    found = {
+        rule: _common_p_value(proposed, sample, groups)
+        if rule == EVERYWHERE
+        else _regime_p_value(proposed, rule, sample, groups(rule))
+        for rule in rules
+    }
     # Regimes overlap, and Benjamini and Yekutieli's adjustment holds whatever the dependence.
     adjusted = multipletests(list(found.values()), method="fdr_by")[1].tolist() if found else []
     return dict(zip(found, adjusted, strict=True))
@@ -52,31 +57,48 @@ def supported_terms(confirmed: FittedTerms, sample: PairSample) -> list[ErrorTer
     return kept.terms
 
 
-def _p_value(proposed: FittedTerms, rule: Rule, sample: PairSample, groups: Indices) -> float:
+def family_rules(proposed: FittedTerms, groups: Callable[[Rule], Indices]) -> list[Rule]:
+    """The regimes that name families, and so are not tested by families as a common error is."""
+    return [rule for rule in proposed.regimes if not np.array_equal(groups(rule), groups(EVERYWHERE))]
+
+
+def _regime_p_value(proposed: FittedTerms, rule: Rule, sample: PairSample, groups: Indices) -> float:
     """A one-sided score test: do the errors that the other regimes leave follow this one's proposed shape?
 
-    The others are fitted again here, so that a false one cannot leave a pattern for a regime to match. For a
-    common error they are not, since they would soak it up; its test is of signs, which skewed noise does not fool.
+    The others are fitted again here, so that a false one cannot leave a pattern for a regime to match.
     """
     from scipy import stats
 
     others = proposed.outside(rule)
-    residuals = (others if rule == EVERYWHERE else fit(sample, others.terms, others)).residuals(sample).round(6)
-    expected = proposed.effect(rule, sample)
-    if rule == EVERYWHERE:
-        # A sign says no more where the error should be huge, so a few such families must not carry the test.
-        most = np.quantile(np.abs(expected[expected != 0]), _HEAVIEST) if expected.any() else 0
-        expected, scores = expected.clip(-most, most), np.sign(residuals)
-    else:
-        scores = stats.norm.ppf(stats.rankdata(residuals) / (len(sample) + 1))
-        expected, scores = expected - expected.mean(), scores - scores.mean()
+    residuals = fit(sample, others.terms, others).residuals(sample).round(6)
+    expected, scores = proposed.effect(rule, sample), stats.norm.ppf(stats.rankdata(residuals) / (len(sample) + 1))
+    return _score_test(expected - expected.mean(), scores - scores.mean(), groups)
+
+
+def _common_p_value(proposed: FittedTerms, sample: PairSample, groups: Callable[[Rule], Indices]) -> float:
+    """A test of signs, which skewed noise does not fool. The regimes are not fitted again, or they would soak it up.
+
+    What was fitted to named families is left in their errors. It is their distance from the common error, so without
+    it each would vote for that, whatever its own error. A shape such as a fixed cost may still show beside it.
+    """
+    named, families = family_rules(proposed, groups), groups(EVERYWHERE)
+    signs = np.sign(proposed.outside(EVERYWHERE, *named).residuals(sample).round(6))
+    expected = proposed.effect(EVERYWHERE, sample)
+    # A sign says no more where the error should be huge, so a few such families must not carry the test.
+    most = np.quantile(np.abs(expected[expected != 0]), _HEAVIEST) if expected.any() else 0
+    by_signs = _score_test(expected.clip(-most, most), signs, families)
+    if not named or proposed.within([EVERYWHERE]).terms == [ErrorTerm(EVERYWHERE)]:
+        return by_signs
+    return min(2 * by_signs, 2 * _regime_p_value(proposed, EVERYWHERE, sample, families), 1)
+
+
+def _score_test(expected: Floats, scores: Floats, groups: Indices) -> float:
+    """The p-value under the largest of three variances: for plain noise, shared noise and uneven noise."""
+    from scipy import stats
+
     if expected @ expected < 1e-18 or not scores.any():
         return 1.0
-    return float(stats.norm.sf(_score(expected, scores, pd.factorize(groups)[0])))
-
-
-def _score(expected: Floats, scores: Floats, groups: Indices) -> float:
-    """The z statistic, under the largest of three variances: for plain noise, shared noise and uneven noise."""
+    groups = pd.factorize(groups)[0]
     size, total = expected @ expected, expected @ scores
     plain = size * (scores**2).mean()
     shared = (np.bincount(groups, expected) ** 2).sum() * (
@@ -84,4 +106,4 @@ def _score(expected: Floats, scores: Floats, groups: Indices) -> float:
     ).mean()
     shares = np.bincount(groups, expected**2) / size
     uneven = (((np.bincount(groups, expected * scores) - total * shares) / np.maximum(1 - shares, 1e-9)) ** 2).sum()
-    return float(total / np.sqrt(max(plain, shared, uneven)))
+    return float(stats.norm.sf(total / np.sqrt(max(plain, shared, uneven))))

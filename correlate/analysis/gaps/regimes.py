@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from silcorr.correlate.analysis.gaps.bags import sorted_by_cost
-from silcorr.correlate.analysis.gaps.confirmation import adjusted_p_values, halves, supported_terms
+from silcorr.correlate.analysis.gaps.confirmation import adjusted_p_values, family_rules, halves, supported_terms
 from silcorr.correlate.analysis.gaps.discovery import contrast, discover, renamed
 from silcorr.correlate.analysis.gaps.results import DEFAULT_LIMIT, GapOptions
-from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Rule, overlap
+from silcorr.correlate.analysis.gaps.rules import EVERYWHERE, Rule, outside_of, overlap
 from silcorr.correlate.analysis.gaps.search import RuleSearch
 from silcorr.correlate.analysis.gaps.sizes import extent
-from silcorr.correlate.analysis.gaps.terms import COMMON_SHARE, FittedTerms, PairSample, fit
+from silcorr.correlate.analysis.gaps.terms import COMMON_SHARE, ErrorTerm, FittedTerms, PairSample, fit
 from silcorr.correlate.data.arrays import Floats, Indices, Mask
 
 SEARCHED_PAIRS = 4_000
@@ -43,10 +43,18 @@ def confirmed_regimes(
     first, second = halves(np.unique(groups, return_inverse=True)[1], options.seed)
     searched, held_out = whole.take(first[:SEARCHED_PAIRS]), whole.take(second)
     proposed = discover(searched, max(options.limit, DEFAULT_LIMIT), whole.features, events)
-    rules = [rule for rule in proposed.rules if not rule.event]
-    p_values = adjusted_p_values(proposed, rules, held_out, lambda rule: units(rule)[second])
-    # A family that is in both halves has also chosen the sign of its test, which must then be two-sided.
-    p_values = {r: min(p * (1 + np.isin(units(r)[first], units(r)[second]).any()), 1) for r, p in p_values.items()}
+
+    def tested(terms: FittedTerms) -> dict[Rule, float]:
+        rules = [rule for rule in terms.rules if not rule.event]
+        found = adjusted_p_values(terms, rules, held_out, lambda rule: units(rule)[second])
+        # A family that is in both halves has also chosen the sign of its test, which must then be two-sided.
+        return {r: min(p * (1 + np.isin(units(r)[first], units(r)[second]).any()), 1) for r, p in found.items()}
+
+    p_values, lists = tested(proposed), [rule for rule in family_rules(proposed, units) if rule.listed]
+    if p_values.get(EVERYWHERE, 0) > options.fdr and (rest := outside_of(lists, whole.features)).listed:
+        # An error that is not common may still be that of the families that no list names.
+        proposed = fit(searched, [*proposed.outside(EVERYWHERE).terms, ErrorTerm(rest)], proposed)
+        p_values = tested(proposed)
     nearly = [rule for rule in proposed.regimes if options.fdr < p_values[rule] <= _LEAD_P_VALUE]
     confirmed = proposed.outside(*(rule for rule, p in p_values.items() if p > options.fdr))
     if confirmed.of_events().terms:

@@ -67,3 +67,14 @@ def test_a_corner_that_is_right_is_not_blamed(workspace, missing):
 
 def test_the_common_rule_reads_as_an_expression():
     assert holds("all workloads", workloads(5)).all()
+
+
+def test_listed_kernels_do_not_vote_for_an_error_of_all_workloads(workspace):
+    frame, pair = kernels([1.1] * 4 + [1.05, 1.05, 1.2, 0.9, 0.9, 0.8], 20)
+    listed = blamed(workspace.gaps(*pair).gaps, frame)
+    assert listed == [([0.8], 20), ([0.9], 40), ([1.05], 40), ([1.1], 80), ([1.2], 20)]
+
+
+def test_an_error_that_all_kernels_have_is_common_beside_their_own(workspace):
+    _, pair = kernels([1.2] * 7 + [1.1, 1.4, 1.4])
+    assert [gap.common for gap in workspace.gaps(*pair).gaps] == [True, False, False]
