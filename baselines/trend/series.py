@@ -209,7 +209,7 @@ def _series(
     for step in find_steps(np.array([points[index].mape for index in whole]), options.min_change, strays.mean(axis=1)):
         last, first = whole[step.index - 1], whole[step.index]
         values = np.array([layout.values(suited[index][1], ids) for index in (last, first)])
-        is_stray = strays[step.index - 1 : step.index + 1].any(axis=0)
+        is_stray = (strays[step.index - 1] != 0) | (strays[step.index] != 0)
         changes.append(_change(step, first, points[last], points[first], values, is_stray))
         if abs(step.after - step.before - step.size) > _BLURRED * abs(step.size):
             warnings.append(
