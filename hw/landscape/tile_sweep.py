@@ -2,9 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import pandas as pd
@@ -14,12 +12,13 @@ from silcorr.correlate.data.errors import InputError, quoted
 from silcorr.correlate.data.messages import flag
 from silcorr.correlate.data.records import Record
 from silcorr.hw.landscape.sweep import MAX_CELLS
-from silcorr.hw.microbench.gpu import TorchTarget
+from silcorr.hw.microbench.gpu import BEYOND_CACHES, TorchTarget
 from silcorr.hw.microbench.timing import Work, shuffled_repeats
 
 TILES = ("64x64x32", "64x128x32", "128x64x32", "128x128x32", "128x256x32", "256x128x32")
 _SIDES = {str(2**power) for power in range(4, 10)}
 _CHECKED_SHAPE = (144, 80, 48)  # partial tiles on each axis, yet multiples of 16, which Triton compiles apart
+_ALIGNMENT = 256  # elements; Triton compiles a slower kernel for a matrix that is not aligned
 
 
 class TileSweep(Record):
@@ -49,25 +48,36 @@ class TileSweep(Record):
 def measure_tiles(target: TorchTarget, sweep: TileSweep) -> tuple[pd.DataFrame, dict[str, str]]:
     """A row for each repeat, with `dtype`, `m`, `n`, `k`, `tile` and `time`; and the conditions."""
     multiply, version = _load_kernel(target)
-    import torch
-
-    # Each matrix is a view of one of these, since drawing new values would take longer than the product.
-    buffers = [target.tensor(max(sweep.largest, *_CHECKED_SHAPE) ** 2) for _ in range(3)]
-
-    def matrices(m: int, n: int, k: int) -> list[Any]:
-        shapes = zip(buffers, ((m, k), (k, n), (m, n)), strict=True)
-        return [buffer[: rows * columns].view(rows, columns) for buffer, (rows, columns) in shapes]
-
-    def prepare(case: tuple[int, int, int, str]) -> Work:
-        return partial(multiply, *matrices(*case[:3]), tuple(map(int, case[3].split("x"))))
-
     cases = sweep.cases()
-    with target.active(), torch.cuda.device(target.device) if target.is_gpu else nullcontext():
+    with target.active():
+        # Each matrix is a view of one of these, since drawing new values would take longer than the product.
+        elements = max(max(sweep.largest, *_CHECKED_SHAPE) ** 2, BEYOND_CACHES * target.is_gpu)
+        buffers = [target.tensor(elements) for _ in range(3)]
+
+        def prepare(case: tuple[int, int, int, str]) -> Work:
+            matrices, sides = operands(buffers, *case[:3]), _sides(case[3])
+            return lambda: multiply(*next(matrices), sides)
+
         for tile in sweep.tiles:
-            _check(tile, prepare((*_CHECKED_SHAPE, tile)), *matrices(*_CHECKED_SHAPE))
-        timed = shuffled_repeats(cases, prepare, target.timer, repeats=sweep.repeats, seed=sweep.seed)
+            _check(multiply, tile, *next(operands(buffers, *_CHECKED_SHAPE)))
+        timed = shuffled_repeats(cases, prepare, target.cold_timer(), repeats=sweep.repeats, seed=sweep.seed)
     frame = pd.DataFrame(cases, columns=["m", "n", "k", "tile"]).take(timed["case"])
     return frame.assign(dtype=target.dtype, time=timed["time"].to_numpy()), target.conditions() | {"triton": version}
+
+
+def operands(buffers: list[Any], m: int, n: int, k: int) -> Iterator[tuple[Any, ...]]:
+    """A, B and C for call after call. Each moves on through its buffer, so that no call finds it in the cache."""
+
+    def views(buffer: Any, rows: int, columns: int) -> Iterator[Any]:
+        size = rows * columns
+        for start in itertools.cycle(range(0, len(buffer) - size + 1, size + -size % _ALIGNMENT)):
+            yield buffer[start : start + size].view(rows, columns)
+
+    return zip(*map(views, buffers, (m, k, m), (k, n, n)), strict=True)
+
+
+def _sides(tile: str) -> tuple[int, ...]:
+    return tuple(map(int, tile.split("x")))
 
 
 def _load_kernel(target: TorchTarget) -> tuple[Callable[..., None], str]:
@@ -88,13 +98,13 @@ def _load_kernel(target: TorchTarget) -> tuple[Callable[..., None], str]:
     return multiply, triton.__version__
 
 
-def _check(tile: str, work: Work, a: Any, b: Any, c: Any) -> None:
+def _check(multiply: Callable[..., None], tile: str, a: Any, b: Any, c: Any) -> None:
     """Refuse to time a tile that does not fit the GPU or gives a wrong product."""
     from triton.runtime.errors import OutOfResources
 
     c.zero_()
     try:
-        work()
+        multiply(a, b, c, _sides(tile))
     except OutOfResources as error:
         raise InputError(
             f"The tile {tile} does not fit this GPU ({error}). Choose others with {flag('--tile')}."

@@ -1,14 +1,17 @@
 """A GPU, or the processor, driven by PyTorch."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
 from silcorr.correlate.data.errors import InputError, quoted
 from silcorr.hw.devices.dtypes import find_dtype
 from silcorr.hw.microbench.host import processor_conditions, processor_facts
-from silcorr.hw.microbench.timing import Timer, Work, processor_timer
+from silcorr.hw.microbench.timing import Timer, Work, graph_timer, processor_timer
+
+BEYOND_CACHES = 2**28
+"""Elements that no GPU's cache holds. The largest, AMD's Infinity Cache, has 256 MiB."""
 
 _DTYPES = ("float64", "float32", "float16", "bfloat16")
 
@@ -33,33 +36,30 @@ class TorchTarget:
         self.device = torch.device(kind, int(index or 0))
         self._torch: Any = torch
         self._threads = threads
-        self.timer: Timer = self._event_timer if self.is_gpu else processor_timer(threads)
+        self.timer: Timer = partial(graph_timer, torch.cuda) if self.is_gpu else processor_timer(threads)
         self._properties = self._torch.cuda.get_device_properties(self.device) if self.is_gpu else None
         self.name: str = self._properties.name if self._properties else "host"
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        """Hold PyTorch to the chosen number of threads, and keep it from multiplying float32 as TF32."""
+        """Hold PyTorch to the chosen number of threads and GPU, and keep it from multiplying float32 as TF32."""
+        cuda = self._torch.cuda
         threads, precision = self._torch.get_num_threads(), self._torch.get_float32_matmul_precision()
         self._torch.set_num_threads(self._threads)
         self._torch.set_float32_matmul_precision("highest")
         try:
-            yield
+            # A graph cannot be captured on the default stream.
+            with cuda.stream(cuda.Stream(self.device)) if self.is_gpu else nullcontext():
+                yield
         finally:
             self._torch.set_num_threads(threads)
             self._torch.set_float32_matmul_precision(precision)
 
-    def _event_timer(self, work: Work, calls: int) -> float:
-        """A GPU only queues work, so its own events time it."""
-        cuda = self._torch.cuda
-        with cuda.device(self.device):
-            start, end = cuda.Event(enable_timing=True), cuda.Event(enable_timing=True)
-            start.record()
-            for _ in range(calls):
-                work()
-            end.record()
-            end.synchronize()
-            return float(start.elapsed_time(end)) / 1e3
+    def cold_timer(self) -> Timer:
+        """A timer that first clears a GPU's caches. It does so by reading, which leaves nothing to write back."""
+        return (
+            partial(graph_timer, self._torch.cuda, before=self.tensor(BEYOND_CACHES).sum) if self.is_gpu else self.timer
+        )
 
     def tensor(self, *shape: int) -> Any:
         """Random values, since constant ones draw less power and let a GPU clock higher."""
@@ -90,4 +90,5 @@ class TorchTarget:
         if not self.is_gpu:
             return library | processor_conditions(self._threads, self.timer)
         version = self._torch.version
-        return library | {"gpu": self.name, "runtime": f"CUDA {version.cuda}" if version.cuda else f"HIP {version.hip}"}
+        runtime = f"CUDA {version.cuda}" if version.cuda else f"HIP {version.hip}"
+        return library | {"gpu": self.name, "runtime": runtime, "timer": "graph"}

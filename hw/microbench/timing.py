@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,28 @@ def wall_timer(work: Work, calls: int) -> float:
 def thread_timer(work: Work, calls: int) -> float:
     """The processor time of work that stays on this thread."""
     return _elapsed(time.thread_time, work, calls)
+
+
+def graph_timer(cuda: Any, work: Work, calls: int, before: Work = lambda: None) -> float:
+    """The GPU's time for work that is queued on the current stream of `cuda`, which is ``torch.cuda``.
+
+    Python takes longer to launch a small kernel than the GPU to run it, so the calls are replayed as one graph.
+    """
+    work()  # a kernel cannot be compiled or loaded during a capture
+    graph, start, end = cuda.CUDAGraph(), cuda.Event(enable_timing=True), cuda.Event(enable_timing=True)
+    graph.capture_begin()
+    try:
+        for _ in range(calls):
+            work()
+    finally:
+        graph.capture_end()
+    graph.replay()  # uploads the graph, and keeps the GPU busy while the timed replay is queued
+    before()
+    start.record()
+    graph.replay()
+    end.record()
+    end.synchronize()
+    return float(start.elapsed_time(end)) / 1e3
 
 
 def processor_timer(threads: int) -> Timer:

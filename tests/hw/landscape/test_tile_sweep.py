@@ -1,13 +1,14 @@
 """No GPU is needed: Triton's interpreter runs the kernel on the processor."""
 
 import importlib.util
+import itertools
 import subprocess
 import sys
 
 import pytest
 
 from silcorr import ConflictError, InputError
-from silcorr.hw.landscape.tile_sweep import TILES, TileSweep
+from silcorr.hw.landscape.tile_sweep import TILES, TileSweep, operands
 
 COMPILE = """
 import triton
@@ -38,6 +39,14 @@ def interpreter(triton, monkeypatch):
 def test_the_default_is_the_papers_grid_with_six_tiles():
     cases = TileSweep().cases()
     assert (len(cases), cases[0][:3], cases[-1][:3]) == (6 * 32**3, (128,) * 3, (4096,) * 3)
+
+
+def test_each_call_gets_aligned_matrices_that_the_last_ones_did_not_touch():
+    torch = pytest.importorskip("torch", reason="PyTorch, the gpu extra, is not installed")
+    calls = list(itertools.islice(operands([torch.zeros(1024)] * 3, 10, 30, 20), 5))
+    assert [tuple(matrix.shape) for matrix in calls[0]] == [(10, 20), (20, 30), (10, 30)]
+    starts = [[matrix.storage_offset() for matrix in call] for call in calls]
+    assert starts == [[0, 0, 0], [256, 0, 512], [512, 0, 0], [768, 0, 512], [0, 0, 0]]
 
 
 @pytest.mark.usefixtures("triton")

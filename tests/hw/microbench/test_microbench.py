@@ -1,5 +1,6 @@
 import sys
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from silcorr.correlate.data.errors import InputError
 from silcorr.hw.microbench.gpu import TorchTarget
 from silcorr.hw.microbench.host import HostTarget
 from silcorr.hw.microbench.suite import describe, measure
-from silcorr.hw.microbench.timing import shuffled_repeats
+from silcorr.hw.microbench.timing import graph_timer, shuffled_repeats
 
 
 class Planted:
@@ -59,6 +60,54 @@ class Queued(Planted):
 def test_a_launch_that_overlaps_is_not_taken_off_a_gpu_s_times():
     device = describe(Queued(), measure(Queued(), (16, 1024), repeats=1, seed=0), "mine")
     assert (device["l2_bandwidth"], device["dram_bandwidth"]) == pytest.approx((5e12, 3e12), rel=1e-3)
+
+
+class Cuda:
+    """`torch.cuda` with two clocks. The host takes 20 us to queue anything, and the GPU runs it when it is free."""
+
+    def __init__(self):
+        self.host = self.gpu = 0.0
+        self.captured, self.is_cached = None, False
+
+    def queue(self, *kernels):
+        self.host += 20e-6
+        if self.captured is not None:
+            self.captured += kernels
+        else:
+            self.gpu = max(self.gpu, self.host) + sum(kernel() for kernel in kernels)
+
+    def product(self):
+        """It takes 2 us from the cache, and else 5."""
+        was_cached, self.is_cached = self.is_cached, True
+        return 2e-6 if was_cached else 5e-6
+
+    def evict(self):
+        self.is_cached = False
+        return 100e-6
+
+    def CUDAGraph(self):
+        kernels = []
+        return SimpleNamespace(
+            capture_begin=lambda: setattr(self, "captured", kernels),
+            capture_end=lambda: setattr(self, "captured", None),
+            replay=lambda: self.queue(*kernels),
+        )
+
+    def Event(self, enable_timing):
+        event = SimpleNamespace(elapsed_time=lambda end: 1e3 * (end.at - event.at))
+        event.record = lambda: self.queue(lambda: setattr(event, "at", max(self.gpu, self.host)) or 0)
+        event.synchronize = lambda: setattr(self, "host", max(self.host, event.at))
+        return event
+
+
+def test_a_gpu_s_time_holds_neither_the_host_s_launches_nor_the_clearing_of_its_cache():
+    cuda = Cuda()
+
+    def work():
+        cuda.queue(cuda.product)
+
+    assert graph_timer(cuda, work, 100) == pytest.approx(100 * 2e-6)
+    assert graph_timer(cuda, work, 100, before=lambda: cuda.queue(cuda.evict)) == pytest.approx(5e-6 + 99 * 2e-6)
 
 
 def test_passes_are_shuffled_by_seed_and_warm_up_is_not_counted():
