@@ -7,18 +7,16 @@ import numpy as np
 
 from silcorr.baselines.noise import critical, spread_of_steps
 from silcorr.correlate.data.arrays import Floats
-from silcorr.correlate.data.noise import MAD_TO_SIGMA
 
 MIN_NIGHTS = 3
 """How many nights a level must last, on each side of a change."""
+_WINDOW = 2 * MIN_NIGHTS - 1
 _FALSE_ALARMS = 0.02
 """The chance that a series of plain noise is given a change."""
 _MANY_BLIPS = 0.1
 """Where this share of the nights are blips, they are the series' noise, and a level must last twice as long."""
 _BLIP = 3.0
 """A night that lies more standard deviations than this from its neighbours' median counts as lying that far."""
-_ALIKE = 0.1
-"""Large errors that differ by less than this share are at one level."""
 
 
 @dataclass(frozen=True)
@@ -29,54 +27,24 @@ class LevelChange:
     """The first night of the new level."""
     before: float
     after: float
-    size: float
-    """The same change without what was stray."""
 
 
-def find_steps(series: Floats, min_change: float, strays: Floats | float = 0) -> list[LevelChange]:
-    """The steps of at least `min_change` that neither noise explains, nor each night's part that is due to `strays`."""
+def find_steps(series: Floats, min_change: float) -> list[LevelChange]:
+    """The steps of at least `min_change` that noise does not explain."""
     if len(series) < 2 * MIN_NIGHTS:
         return []
     import ruptures
 
-    steady = series - strays
-    sigma = max(np.sqrt(spread_of_steps(np.diff(steady)[:, None]).pooled() / 2), min_change / 10, 1e-9)
+    sigma = max(np.sqrt(spread_of_steps(np.diff(series)[:, None]).pooled() / 2), min_change / 10, 1e-9)
     # The running median keeps a step sharp, and loses any level that lasts less than MIN_NIGHTS.
-    smooth = np.median(_windows(steady, MIN_NIGHTS), axis=1)
-    clipped = np.clip(steady, smooth - _BLIP * sigma, smooth + _BLIP * sigma)
+    smooth = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(series, MIN_NIGHTS - 1, "reflect"), _WINDOW), 1)
+    clipped = np.clip(series, smooth - _BLIP * sigma, smooth + _BLIP * sigma)
     are_rare = np.count_nonzero(clipped != series) < max(MIN_NIGHTS, _MANY_BLIPS * len(series))
-    scores = ((clipped if are_rare else steady) - np.median(steady)) / sigma
+    scores = ((clipped if are_rare else series) - np.median(series)) / sigma
     edges = [0, *ruptures.KernelCPD("linear", min_size=1).fit_predict(scores, pen=2 * np.log(len(series)))]
     edges = _prune(scores, _without_short_ends(edges), min_change / sigma, MIN_NIGHTS if are_rare else 2 * MIN_NIGHTS)
-    levels = [np.median([series[start:end], steady[start:end]], axis=1).tolist() for start, end in pairwise(edges)]
-    return [
-        LevelChange(int(index), old[0], new[0], new[1] - old[1])
-        for index, (old, new) in zip(edges[1:-1], pairwise(levels), strict=True)
-    ]
-
-
-def stray_parts(errors: Floats, min_change: float) -> Floats:
-    """How much of each absolute error is stray, from a row of them for each night. Nearly all parts are zero.
-
-    A reading that its workload does not keep up for MIN_NIGHTS may move the night's mean by no more than a blip. It
-    still counts that much, so it is a change when such readings become common.
-    """
-    parts = np.zeros(errors.shape)
-    if len(errors) < 2 * MIN_NIGHTS:
-        return parts
-    sigmas = MAD_TO_SIGMA * np.median(np.abs(np.diff(errors, axis=0)), axis=0) / np.sqrt(2)
-    limit = _BLIP * max(float(np.linalg.norm(sigmas)), min_change * errors.shape[1])
-    for workload in np.flatnonzero(np.ptp(errors, axis=0) > limit):
-        own = errors[:, workload]
-        lasts = np.isclose(_windows(own, MIN_NIGHTS), own[:, None], _ALIKE, limit).sum(axis=1) >= MIN_NIGHTS
-        usual = np.median(_windows(own, 2 * MIN_NIGHTS), axis=1)
-        parts[:, workload] = np.where(lasts, 0, own - np.clip(own, usual - limit, usual + limit))
-    return parts
-
-
-def _windows(series: Floats, nights: int) -> Floats:
-    """A row for each night, with the neighbours among which a level of so many nights is the majority."""
-    return np.lib.stride_tricks.sliding_window_view(np.pad(series, nights - 1, "reflect"), 2 * nights - 1)
+    levels = [float(np.median(series[start:end])) for start, end in pairwise(edges)]
+    return [LevelChange(int(index), *pair) for index, pair in zip(edges[1:-1], pairwise(levels), strict=True)]
 
 
 def _without_short_ends(edges: list[int]) -> list[int]:

@@ -13,7 +13,7 @@ from silcorr.baselines.cause import split_change
 from silcorr.baselines.counters import MovedCounter
 from silcorr.baselines.nights import Cause, Night, RunPair, Verdict, nights_in_doubt
 from silcorr.baselines.snapshots import Layout, Snapshot
-from silcorr.baselines.trend.changepoints import MIN_NIGHTS, LevelChange, find_steps, stray_parts
+from silcorr.baselines.trend.changepoints import MIN_NIGHTS, LevelChange, find_steps
 from silcorr.correlate.analysis.accuracy import Accuracy, Tolerance, accuracy, mape, percent_errors
 from silcorr.correlate.analysis.sampling.estimation import FULL, Estimate, SuiteFigures
 from silcorr.correlate.analysis.scores import geomean
@@ -26,8 +26,6 @@ from silcorr.correlate.matching.alignment import Matching
 
 _LEAST_SHARE = 0.25
 """A night that would cut the fixed set below this share of the first night's workloads gets no figure."""
-_BLURRED = 0.2
-"""Where stray readings misstate a change by more than this share, a warning gives its size."""
 
 
 class TrendOptions(Record):
@@ -75,7 +73,7 @@ class ChangePoint(Record):
     """The median of the nights since the previous change; `mape_after` is that of those until the next."""
     mape_after: float
     model_part: float
-    """Of the change between the two nights, in points, but for stray readings. The reference's part is the rest."""
+    """Of the change between the two nights, in points. The reference's part is the rest."""
     reference_part: float
     settings: list[Difference] = []
     """What the two nights' predictions were configured with differently, such as a simulator's parameters."""
@@ -201,21 +199,11 @@ def _series(
             "If workloads were renamed, list them under [aliases] in silcorr.toml; if they were replaced, use "
             f"{flag('--last')}."
         )
-    strays = np.zeros((len(whole), 1))  # an estimate is no mean of the night's errors
-    if whole and not estimates:
-        errors = np.array([np.abs(percent_errors(*layout.values(suited[index][1], ids))) for index in whole])
-        strays = stray_parts(errors, options.min_change)
     changes = []
-    for step in find_steps(np.array([points[index].mape for index in whole]), options.min_change, strays.mean(axis=1)):
+    for step in find_steps(np.array([points[index].mape for index in whole]), options.min_change):
         last, first = whole[step.index - 1], whole[step.index]
         values = np.array([layout.values(suited[index][1], ids) for index in (last, first)])
-        is_stray = (strays[step.index - 1] != 0) | (strays[step.index] != 0)
-        changes.append(_change(step, first, points[last], points[first], values, is_stray))
-        if abs(step.after - step.before - step.size) > _BLURRED * abs(step.size):
-            warnings.append(
-                f"{track.title}: stray readings swing the MAPE. Without them, it changed by {step.size:+,.2f} points "
-                f"at {points[first].predicted.name} against {points[first].measured.name}."
-            )
+        changes.append(_change(step, first, points[last], points[first], values))
     return Series(
         title=track.title,
         baseline=track.baseline,
@@ -291,16 +279,10 @@ def _described(pair: RunPair, snapshot: Snapshot, figures: dict[str, Any]) -> Tr
     )
 
 
-def _change(
-    step: LevelChange, index: int, before: TrendPoint, after: TrendPoint, values: Floats, is_stray: np.ndarray
-) -> ChangePoint:
-    """`values` has each of the two nights' predictions and measurements, and `is_stray` marks workloads."""
+def _change(step: LevelChange, index: int, before: TrendPoint, after: TrendPoint, values: Floats) -> ChangePoint:
+    """`values` has each of the two nights' predictions and measurements."""
     old, new = values[:, :, np.isfinite(values).all(axis=(0, 1))]
     parts = np.array(split_change((old[0], old[1]), (new[0], new[1])) if old.size else (0, 0))
-    if is_stray.any():  # they are held still, unless the change is theirs
-        held = np.where(is_stray, old, new)
-        steady = np.array(split_change((old[0], old[1]), (held[0], held[1])))
-        parts = min(parts, steady, key=lambda each: abs(each.sum() - step.size))
     if before.estimate or after.estimate:  # the sample shows whose change it was, and the estimates how large
         change = (after.mape or 0) - (before.mape or 0)
         parts = change * (np.abs(parts) / np.abs(parts).sum() if parts.any() else np.array([1, 0]))

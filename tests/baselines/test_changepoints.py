@@ -20,8 +20,7 @@ def test_short_series_of_noise_are_quiet_too(length):
 def test_a_step_lies_where_least_squares_puts_it():
     series = np.random.default_rng(0).normal(size=60) + 4 * (np.arange(60) >= 23)
     best = min(range(1, 60), key=lambda cut: series[:cut].var() * cut + series[cut:].var() * (60 - cut))
-    before, after = np.median(series[:best]), np.median(series[best:])
-    assert find_steps(series, 0.1) == [LevelChange(best, before, after, after - before)]
+    assert find_steps(series, 0.1) == [LevelChange(best, np.median(series[:best]), np.median(series[best:]))]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from benchmarks.hard_worlds import WORLDS
 from silcorr.baselines.nights import RunPair
 from silcorr.baselines.snapshots import take_snapshots
 from silcorr.baselines.trend.run_pairing import couple, has_withdrawn
@@ -84,38 +83,6 @@ def test_a_change_names_its_runs_and_whose_it_was():
         ("2", "A", 3, 10),
         ("2", "B", 3, 120),
     ]
-
-
-def among_strays(seed, factors):
-    """The trend of 30 nights that each have a stray reading. From night 15, the model is higher by some factors."""
-    sample = next(world for world in WORLDS if world.stray).draw(np.random.default_rng(seed))
-    models = [sample.cycles * 1.1 * (factors if number >= 15 else 1) for number in range(30)]
-    nights = [night(run_of("m", own), run_of("r", sample.measure(sample.cycles)[0], "rtl")) for own in models]
-    return trend(nights, TrendOptions(), Matching())
-
-
-def test_a_stray_reading_each_night_is_no_change():
-    (series,) = among_strays(25, 1).series
-    assert series.changes == []
-    assert max(point.mape for point in series.points) > 30
-
-
-@pytest.mark.parametrize("factors", [1.03, np.array([1.6] + [1] * 19)], ids=["all", "one workload"])
-def test_stray_readings_neither_hide_a_change_nor_take_the_blame(factors):
-    result = among_strays(0, factors)
-    (series,) = result.series
-    (change,) = series.changes
-    assert change.index == 15
-    assert change.mape_after == pytest.approx(np.median([point.mape for point in series.points[15:]]))
-    assert (change.model_part, change.reference_part) == pytest.approx((3.3, 0), abs=0.7)
-    assert "Without them, it changed by +3." in result.warnings[0]
-
-
-def test_it_is_a_change_when_stray_readings_begin():
-    wrong = [TRUTH * np.where(np.arange(8) == number % 8, 3, 1) for number in range(8)]
-    nights = [night(run_of("m", values)) for values in [TRUTH] * 8 + wrong]
-    (change,) = trend(nights, TrendOptions(), Matching()).series[0].changes
-    assert (change.index, change.mape_after, change.model_part) == pytest.approx((8, 25, 25))
 
 
 def test_aliases_and_defaults_join_a_history_afterwards():

@@ -10,8 +10,8 @@ from benchmarks.nightly import STRICT, gate_input, run_of
 from silcorr.baselines.gate.results import GateResult
 from silcorr.baselines.gate.verdict import gate
 from silcorr.baselines.snapshots import Snapshot, take_snapshots
-from silcorr.baselines.trend.changepoints import find_steps, stray_parts
-from silcorr.correlate.analysis.accuracy import percent_errors
+from silcorr.baselines.trend.changepoints import find_steps
+from silcorr.correlate.analysis.accuracy import mape
 from silcorr.correlate.data.arrays import Floats
 from silcorr.correlate.matching.selection import Selected
 
@@ -67,8 +67,8 @@ def _blames(sample: Sample) -> bool:
 def _changes(sample: Sample, *, has_step: bool) -> bool:
     errors = sample.errors()
     models = [_worse(errors) if has_step and night >= _NIGHTS // 2 else errors for night in range(_NIGHTS)]
-    nights = np.abs([percent_errors(sample.cycles * np.exp(own), sample.measure(sample.cycles)[0]) for own in models])
-    found = find_steps(nights.mean(axis=1), 0.1, stray_parts(nights, 0.1).mean(axis=1))
+    series = [mape(sample.cycles * np.exp(own), sample.measure(sample.cycles)[0]) for own in models]
+    found = find_steps(np.array(series), 0.1)
     return any(abs(step.index - _NIGHTS // 2) <= 2 for step in found) if has_step else bool(found)
 
 
