@@ -5,7 +5,7 @@ Each folder of `migrations/` is one version; its SQL files run in order of name.
 
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection
+from duckdb import CatalogException, DuckDBPyConnection
 
 from silcorr.correlate.data.errors import StoreError
 from silcorr.correlate.data.messages import flag
@@ -24,12 +24,14 @@ def latest_version() -> int:
 
 def stored_version(connection: DuckDBPyConnection, path: object) -> int:
     """The file's version: 0 if it is empty. Another program's database, or a newer one, is refused."""
-    tables = connection.execute("SELECT schema_name, table_name FROM duckdb_tables() WHERE NOT temporary").fetchall()
-    if not tables:
-        return 0
-    if ("store", "schema_version") not in tables:
-        raise StoreError(f"{path} is a DuckDB file, but not silcorr's. Choose another file with {flag('--db')}.")
-    ((version,),) = connection.execute("SELECT max(version) FROM store.schema_version").fetchall()
+    try:
+        ((version,),) = connection.execute("SELECT max(version) FROM store.schema_version").fetchall()
+    except CatalogException:
+        if not connection.execute("FROM duckdb_tables() WHERE NOT temporary").fetchall():
+            return 0
+        raise StoreError(
+            f"{path} is a DuckDB file, but not silcorr's. Choose another file with {flag('--db')}."
+        ) from None
     if version > latest_version():
         raise StoreError(
             f"{path} has schema version {version}, and this silcorr reads up to {latest_version()}. "

@@ -10,6 +10,7 @@ import inspect
 import json
 import sys
 import typing
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from unittest import mock
@@ -76,9 +77,15 @@ def resolved(annotation):
     """The class that an annotation in quotes names, which its module may import only for the type checker."""
     if not isinstance(annotation, str | typing.ForwardRef):
         return annotation
+    name = getattr(annotation, "__forward_arg__", annotation).removesuffix(" | None").rpartition(".")[2]
+    return classes(len(sys.modules)).get(name)
+
+
+@cache
+def classes(imported):
+    """Ours by name, found again whenever more modules have been `imported`."""
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("silcorr")]
-    classes = {kind.__name__: kind for module in modules for kind in vars(module).values() if is_ours(kind)}
-    return classes.get(getattr(annotation, "__forward_arg__", annotation).removesuffix(" | None").rpartition(".")[2])
+    return {kind.__name__: kind for module in modules for kind in vars(module).values() if is_ours(kind)}
 
 
 def signature(function, place, *, exact=False):
