@@ -158,14 +158,16 @@ def _changes(earlier: store.Recorded, latest: store.Recorded, matching: Matching
 
 
 def _with_gaps(connection: DuckDBPyConnection, row: DesignStanding) -> DesignStanding:
-    own = [
-        each.id
-        for each in worklists(connection)
-        if each.scope.design == row.design and (not row.baseline or _owns(connection, row.baseline, each))
-    ]
+    own = [each.id for each in own_worklists(connection, row.design, row.baseline)]
     gaps = [gap for number in own for gap in load_gaps(connection, worklist=number, brief=True)]
     count = sum(gap.status in OUTSTANDING for gap in gaps)
     return row.model_copy(update={"worklists": own, "open_gaps": count if own else None})
+
+
+def own_worklists(connection: DuckDBPyConnection, design: str | None, pin: Pin | None) -> list[StoredList]:
+    """A design's worklists, or those of them that are a baseline's."""
+    found = [each for each in worklists(connection) if each.scope.design == design]
+    return [each for each in found if not pin or _owns(connection, pin, each)]
 
 
 def _owns(connection: DuckDBPyConnection, pin: Pin, worklist: StoredList) -> bool:
@@ -181,7 +183,7 @@ def _owns(connection: DuckDBPyConnection, pin: Pin, worklist: StoredList) -> boo
         return True
     theirs = {run.revision for name in last.stored_names if (run := find_run(connection, name))} - {None}
     ours = {nights[-1].predicted.revision, nights[-1].measured.revision} - {None}
-    return not (ours and theirs) or bool(ours & theirs)
+    return not theirs or bool(ours & theirs)
 
 
 def _ungated(database: Database, design: str | None, matching: Matching) -> DesignStanding:

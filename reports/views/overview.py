@@ -5,7 +5,7 @@ from silcorr.reports import links
 from silcorr.reports.document import Block, Bullets, Cell, Row, Table
 from silcorr.reports.formatting import formatted, percent, whole
 
-FIGURES = ("MAPE", "Suite's score", "Change", "Pairs", "Open gaps")
+FIGURES = ("MAPE", "Score's error", "Change", "Pairs", "Open gaps")
 NO_DESIGN = "(no design)"
 
 
@@ -40,7 +40,7 @@ def columns(overview: Overview) -> dict[str, Row]:
         "Baseline": [links.to("baseline", row.baseline.name) if row.baseline else "" for row in rows],
         "Metric": [row.metric or "" for row in rows],
         "MAPE": [percent(row.score) for row in rows],
-        "Suite's score": ["" if r.geomean_error is None else percent(r.geomean_error, signed=True) for r in rows],
+        "Score's error": ["" if r.geomean_error is None else percent(r.geomean_error, signed=True) for r in rows],
         "Change": ["" if row.change is None else formatted(row.change, "+z,.2f") for row in rows],
         "Gate": [_gate(row) for row in rows],
         "Open gaps": ["" if row.open_gaps is None else whole(row.open_gaps) for row in rows],

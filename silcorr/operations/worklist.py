@@ -6,6 +6,8 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
+from silcorr.baselines.status.overview import own_worklists
+from silcorr.baselines.store import require_pins
 from silcorr.baselines.worklist import editing, store
 from silcorr.baselines.worklist.results import GapStatus, ShownGap, UpdatedWorklist, Worklist
 from silcorr.baselines.worklist.updating import update_worklist
@@ -65,15 +67,15 @@ class ListGapsOperation(Operation[Worklist]):
     status: Annotated[Names, Option("S", "Only those that are open, closed, reopened or accepted.")] = None
     owner: Annotated[str | None, Option("NAME", "Only this owner's. nobody gives those without one.")] = None
     design: Annotated[str | None, Option("D", "Only this design's.")] = None
+    baseline: Annotated[str | None, Option("NAME", "Only this baseline's.")] = None
     metric: Annotated[str | None, Option("M", "Only this metric's.")] = None
     output: AlsoReport = None
 
     def perform(self, client: Client) -> Worklist:
         write = report_writer(self.output, views.document)
         statuses = [status.lower() for status in names(self.status)]
-        return write(
-            client.send(ListGaps.checked(status=statuses, owner=self.owner, design=self.design, metric=self.metric))
-        )
+        whose = {"owner": self.owner, "design": self.design, "baseline": self.baseline}
+        return write(client.send(ListGaps.checked(status=statuses, metric=self.metric, **whose)))
 
 
 @dataclass(frozen=True)
@@ -173,11 +175,16 @@ class ListGaps(Request[Worklist]):
     status: list[GapStatus] = []
     owner: str | None = None
     design: str | None = None
+    baseline: str | None = None
     metric: str | None = None
 
     def execute(self, database: Database) -> Worklist:
         with database.reading() as connection:
             gaps, worklists = store.load_gaps(connection), store.worklists(connection)
+            if self.baseline:
+                (pin,) = require_pins(connection, self.baseline, last=1)
+                scopes = [each.scope for each in own_worklists(connection, pin.design, pin)]
+                gaps = [gap for gap in gaps if gap.scope in scopes]
         for field, given in {"design": self.design, "metric": self.metric}.items():
             if given and worklists:
                 known = dict.fromkeys(name for each in worklists if (name := getattr(each.scope, field)))

@@ -16,6 +16,8 @@ from tests.servers import running
 SETTINGS = """
 [suites.large]
 where = "size > 30"
+[suites.unsuited]
+rollup = "layer"
 [gate.classes.small]
 baseline = "main"
 where = "size <= 10"
@@ -91,7 +93,7 @@ def test_no_link_is_dead_and_each_count_opens_its_rows():
         fill_plain(server.workspace)
         fill_weighted(server.workspace)
         crawl = Crawl(server, *STARTS)
-        for night in (each.id for each in server.workspace.baseline_log().nights if each.kind == "gate"):
+        for night in (each.id for each in server.workspace.nights().nights if each.kind == "gate"):
             verdict, (address, page) = server.workspace.verdict(night), crawl.pages[f"/gate?night={night}"]
             opened = [to for to, _ in links_in(address, page) if "finding=" in to]
             listed = [[re.search(">([^<]+)<", row)[1] for row in crawl.rows(to)] for to in opened]

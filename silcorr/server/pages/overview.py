@@ -15,12 +15,12 @@ from silcorr.reports.views import overview
 from silcorr.server.pages import downloads, layout
 from silcorr.server.pages.choosing import first_steps, in_fields
 from silcorr.server.pages.layout import PageNumber, Part, Section
-from silcorr.server.pages.links import of_pin, url
+from silcorr.server.pages.links import has_runs, of_pin, url
 from silcorr.server.site import ThisSite
 
 router = APIRouter()
 
-_COLUMNS = ("Design", "Gate", "MAPE", "Change", "Trend", "Open gaps", "Suite's score", "Metric", "Pairs", "Of")
+_COLUMNS = ("Design", "Gate", "MAPE", "Change", "Trend", "Open gaps", "Score's error", "Metric", "Pairs", "Of")
 _LEGEND = (
     "Failed gates come first, then the largest MAPE. The change is in points since the night before, on the workloads "
     "that the recent nights share. A design without a baseline shows its newest runs that can be compared."
@@ -61,7 +61,8 @@ def _overview(request: Request, site: ThisSite, page: PageNumber = 1) -> Respons
     shown = designs[skip : skip + limit]
     plain = overview.columns(Overview(designs=shown))
     rows = [
-        _linked(row, dict(zip(plain, cells, strict=True))) for row, *cells in zip(shown, *plain.values(), strict=True)
+        _linked(request, row, dict(zip(plain, cells, strict=True)))
+        for row, *cells in zip(shown, *plain.values(), strict=True)
     ]
     table = Table.of({name: [row[name] for row in rows] for name in _COLUMNS}, overview.FIGURES)
     parts: list[Part] = [
@@ -79,26 +80,34 @@ def _shown(cell: Cell | Link | str) -> Cell | str:
     return cell.text if isinstance(cell, Link) else cell
 
 
-def _linked(row: DesignStanding, cells: dict[str, Cell | Link | str]) -> dict[str, Cell | Link | str]:
+def _linked(request: Request, row: DesignStanding, cells: dict[str, Cell | Link | str]) -> dict[str, Cell | Link | str]:
     """Each row has a selection of its own, which its links keep."""
-    chosen = {"predicted": row.predicted, "measured": row.measured, **(of_pin(row.baseline) if row.baseline else {})}
-    trend = url("trend", baseline=row.baseline and row.baseline.name, metric=row.metric)
+    pin = row.baseline
+    chosen = {
+        "predicted": row.predicted,
+        "measured": row.measured,
+        "subset": row.subset,
+        **(of_pin(pin) if pin else {}),
+    }
+    trend = url("trend", baseline=pin and pin.name, metric=row.metric)
     leads = {
         "Design": url("runs", selector=row.design and "," not in row.design and f"design={row.design}"),
         "Change": trend,
     }
-    leads["Open gaps"] = url("worklist", design=row.design, status=OUTSTANDING)
+    if pin or row.design:
+        leads["Open gaps"] = url(
+            "worklist", {"baseline": pin.name} if pin else {"design": row.design}, status=OUTSTANDING
+        )
     if row.score is not None:
-        is_corrected = row.baseline and row.baseline.correction  # which only its gate and its trend show
-        leads["MAPE"] = trend if is_corrected else url("compare", chosen, metric=row.metric)
-        leads |= {"Metric": url("compare", chosen), "Pairs": url("pairs", chosen, metric=row.metric)}
+        leads["MAPE"] = trend  # which alone shows a night of files, or one that is corrected
+        if has_runs(request, chosen):
+            leads |= {"Metric": url("compare", chosen), "Pairs": url("pairs", chosen, metric=row.metric)}
+            leads |= {} if pin and pin.correction else {"MAPE": url("compare", chosen, metric=row.metric)}
     both = url("timeline" if row.is_timeline else "compare", chosen)
     leads |= dict.fromkeys(("MAPE", "Metric", "Pairs"), both) if row.is_timeline else {}
     linked = cells | {name: Link(_shown(cells[name]), to) for name, to in leads.items() if cells[name]}
     runs = row.predicted and Link(f"{row.predicted} against {row.measured}", both)
-    linked["Of"] = (
-        Link(f"baseline {row.baseline.name}", url("baseline", name=row.baseline.name)) if row.baseline else runs or ""
-    )
+    linked["Of"] = Link(f"baseline {pin.name}", url("baseline", name=pin.name)) if pin else runs or ""
     if row.gate and row.gate.verdict == "fail":
         linked["Gate"] = Failure(str(cells["Gate"]), url("gate", night=row.gate.id))
     values = [night.mape for night in row.trend]
