@@ -1,9 +1,8 @@
 """Views of a gate's verdict."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
-from silcorr.baselines.gate.results import Finding, GateResult, MetricChange, SideChange, WorkloadChange
+from silcorr.baselines.gate.results import Finding, GateResult, MetricChange, SideChange
 from silcorr.baselines.nights import RunPair
 from silcorr.correlate.analysis.sampling.estimation import Estimate
 from silcorr.correlate.data.errors import listed
@@ -185,18 +184,17 @@ def _finding(finding: Finding, night: int | None, number: int) -> Sentence:
 
 def _workloads(findings: Sequence[Finding]) -> list[Block]:
     """The first workloads of each finding. One that several findings name has one row."""
-    rules: dict[tuple[str, WorkloadChange], list[str]] = defaultdict(list)
-    for finding in findings:
-        for change in finding.changes:
-            rules[finding.metric or "", change].append(finding.rule + " (waived)" * bool(finding.waivers))
+    named = [
+        (each.metric or "", set(each.workloads), each.rule + " (waived)" * bool(each.waivers)) for each in findings
+    ]
     rows: list[Row] = [
         (
             links.workload(c.workload, metric=metric or None),
             links.to("metric", metric),
             *(percent(error, signed=True) for error in (c.before, c.after)),
-            ", ".join(dict.fromkeys(own)),
+            ", ".join(dict.fromkeys(rule for of, workloads, rule in named if of == metric and c.workload in workloads)),
         )
-        for (metric, c), own in rules.items()
+        for metric, c in dict.fromkeys((each.metric or "", change) for each in findings for change in each.changes)
     ]
     is_cut = any(len(finding.workloads) > len(finding.changes) for finding in findings)
     title = "The workloads that weigh most" + ("; the JSON lists all" if is_cut else "")

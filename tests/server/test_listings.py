@@ -59,3 +59,30 @@ def test_runs_are_searched_by_words(team, cli, asked, expected):
     assert [name for name in team.names() if name in shown] == expected
     found = cli(f"--db {team.url} runs --json --search", *asked.values()).json["runs"]
     assert [run["name"] for run in found] == expected
+
+
+def test_the_overview_gives_each_baseline_its_own_gaps_and_opens_just_those(server):
+    workspace, sizes = server.workspace, np.arange(1, 61)
+    for name, revision, error in (("a", "A", 1.3), ("b", "B", 0.7), ("unstated", None, 1)):
+        for source, factor in (("model", error), ("rtl", 1)):
+            stated = {"source": source, "design": "npu", "revision": revision}
+            store(workspace, make_run(f"{source}-{name}", {"w": sizes, "time": sizes * factor}, **stated))
+        workspace.pin(name, f"model-{name}", f"rtl-{name}", where="w > 1" if name == "b" else None)
+    workspace.update_worklist("model-a", "rtl-a")
+    workspace.update_worklist("model-b", "rtl-b", where="w > 1")
+    assert {row.baseline.name: row.open_gaps for row in workspace.status().designs} == {
+        "a": 1,
+        "b": 1,
+        "unstated": None,
+    }
+    assert [gap.id for gap in workspace.worklist(baseline="b").gaps] == ["G2"]
+    assert "1 gap: 1 open" in words(server.http.get(links(server.http.get("/"))["1"]))
+
+
+def test_a_gates_table_names_every_rule_that_found_a_workload(server):
+    sizes = np.arange(1.0, 31)
+    for name, source, times in (("old", "model", sizes), ("rtl", "rtl", sizes), ("new", "model", 1.2 * sizes + 1)):
+        store(server.workspace, make_run(name, {"w": sizes, "time": times}, source=source))
+    server.workspace.pin("main", "old", "rtl")
+    night = server.workspace.gate("main", "new", "rtl").night
+    assert "+23.33%total_error_rise, workload_error" in words(server.http.get("gate", params={"night": night}))
