@@ -22,6 +22,7 @@ def pinned(result: Pinned) -> list[Block]:
     return [
         *trial,
         _position(result.baseline),
+        *_scope(result.baseline),
         *moved,
         metrics_table(result.baseline.metrics),
         *_scores(result.baseline),
@@ -55,6 +56,7 @@ def history(result: BaselineHistory) -> list[Block]:
     """A baseline, and each of its pins."""
     return [
         *standing(result),
+        *_scope(result.baseline),
         metrics_table(result.baseline.metrics),
         *_scores(result.baseline),
         _pins("Pin", [(formatted(pin.number, "d"), pin) for pin in result.history], "History"),
@@ -86,6 +88,20 @@ def _position(pin: Pin) -> Verdict:
     predicted, measured = _runs(pin)
     end = " ".join([f" (pin {pin.number}).", *resting_on("It", pin.withdrawn_runs)])
     return Verdict(Sentence(f"Baseline {pin.name} is ", predicted, " against ", measured, end))
+
+
+def _scope(pin: Pin) -> list[Block]:
+    """Which workloads the figures are of, unless that is all of them, each by itself."""
+    parts = {
+        "of the suite": pin.suite,
+        "where": pin.where,
+        "paired on": ", ".join(pin.on),
+        "rolled up by": ", ".join(pin.rollup),
+        "weighted by": pin.weight or ", ".join(pin.weights_from),
+        "times": pin.times,
+    }
+    said = ", ".join(f"{words} {value}" for words, value in parts.items() if value)
+    return [Paragraph(f"It takes the workloads {said}.")] if said else []
 
 
 def _scores(pin: Pin) -> list[Block]:

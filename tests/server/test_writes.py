@@ -78,10 +78,10 @@ def test_a_reader_is_offered_no_write_and_a_stranger_is_refused(stocked):
 def test_a_gap_is_followed_assigned_noted_and_accepted(server, page):
     store(server.workspace, marked_run(MODEL, 1), marked_run(RTL, np.where(SIZES <= 20, 1.25, 1), source="rtl"))
     page.goto(address(server, "update-worklist", predicted=MODEL, measured=RTL))
-    follow(page, "Update the worklist", "button")
+    assert "Opened: G1." in follow(page, "Update the worklist", "button")
     page.goto(server.url)
     assert "1 gap: 1 open" in follow(page, re.compile("^1$"))
-    assert "20 of 60 pairs of time, where size <= 20" in follow(page, re.compile("^20$"))
+    assert "20 of 60 pairs of time, where the workload is in gap G1" in follow(page, re.compile("^20$"))
     page.go_back()
     follow(page, "G1")
     page.get_by_label("Owner").fill(MARKUP)
@@ -113,6 +113,9 @@ def test_a_pin_is_shown_first_and_a_repeat_undoes_no_rollback(stocked):
     workspace.pin("main", MODEL, RTL, where="size <= 40")
     shown = http.post("pin", data=FORMS["pin"] | hidden(http.get("pin"), "pin"))
     assert "took only the workloads where size <= 40, and now takes all" in words(shown)
+    assert "It takes the workloads where size <= 40." in words(http.get("baseline?name=main"))
+    narrowed = http.post("pin", data=FORMS["pin"] | {"once": "a third page", "where": "size <= 9"})
+    assert narrowed.text.count('<p class="warnings">The baseline') == 2
     assert workspace.baseline("main").baseline.number == 1
     stale = hidden(http.post("pin", data=FORMS["pin"] | {"once": "another page"}), "pin")
     assert http.post("pin", data=hidden(shown, "pin")).status_code == 303
@@ -131,7 +134,10 @@ def test_a_double_click_a_reload_and_two_people_on_one_gap(server, page, browser
     page.locator("form[action=note]").evaluate(send)  # the first click of two, which the second overtakes
     follow(page, "Add a note", "button")
     page.reload()
-    assert server.workspace.gap("G1").notes == ["once"]
+    page.get_by_label("Note").fill("a double click")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Add a note").dblclick()
+    assert server.workspace.gap("G1").notes == ["once", "a double click"]
     with browser.new_context() as other:
         colleague = other.new_page()
         colleague.goto(address(server, "gap", id="G1"))

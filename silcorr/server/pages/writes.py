@@ -26,6 +26,7 @@ from silcorr.operations.worklist import (
 )
 from silcorr.reports.document import Block, Bullets, Link, Paragraph
 from silcorr.reports.views.baselines import pinned
+from silcorr.reports.views.worklist import updated
 from silcorr.seam.declaration import REQUIRED, Input, Operation, Outcome, inputs
 from silcorr.server.pages import forms
 from silcorr.server.pages.choosing import form_fields, performed
@@ -68,12 +69,14 @@ def form_of(
     cleared: Sequence[str] = (),
     state: Callable[[Site, Mapping[str, Any]], str] | None = None,
     preview: Callable[[Outcome], list[Block]] | None = None,
+    tells: Callable[[Outcome], list[Block]] = lambda done: [],
     is_repeatable: bool = False,
 ) -> None:
     """Serve a form that starts with the values in its address. Once it is posted, `then` gives the page to go to.
 
     An empty field is left out, but for those that are `cleared` by it. The write is refused if its subject's `state`
-    is not the one that its page showed. With a `preview`, the writer first sees what a dry run gives.
+    is not the one that its page showed. With a `preview`, the writer first sees what a dry run gives. A receipt
+    holds what it `tells`, and any warning that the writer has not seen.
     """
     options = [each for each in inputs(operation) if each.name != "dry_run"]
     summary = (operation.__doc__ or "").partition("\n")[0]
@@ -93,7 +96,8 @@ def form_of(
             seen, tried = state(site, keywords), performed(request, operation, keywords | {"dry_run": True})
             typed = [Field(name, "", text, kind="hidden") for name, text in given.multi_items() if name != "once"]
             confirm = Form([*typed, *forms.guards(seen)], "Confirm", path, inline=True)
-            return render(request, title, [*preview(tried), Bullets(tried.warnings, warning=True), confirm])
+            unfolded = [Bullets([warning], warning=True) for warning in tried.warnings]
+            return render(request, title, [*preview(tried), *unfolded, confirm])
 
         def act() -> Receipt:
             if state and "seen" in given and (now := state(site, keywords)) != given["seen"]:
@@ -103,7 +107,8 @@ def form_of(
                 )
             result = performed(request, operation, keywords)
             is_told = result.warnings and not (preview and "seen" in given)
-            return Receipt(title, then(result), [Bullets(result.warnings, warning=True)] if is_told else [])
+            warned = [Bullets(result.warnings, warning=True)] if is_told else []
+            return Receipt(title, then(result), [*tells(result), *warned])
 
         if is_repeatable or "once" not in given:
             return onward(site.receipts.keep(receipt := act()), receipt)
@@ -166,6 +171,7 @@ form_of(
     UpdateWorklistOperation,
     "Update the worklist",
     lambda done: url("worklist", design=done.gaps and done.scope.design),
+    tells=lambda done: updated(done)[:1],
     is_repeatable=True,
 )
 form_of(
