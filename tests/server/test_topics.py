@@ -71,7 +71,11 @@ def test_the_settings_that_were_tried_are_ranked(server):
         store(server.workspace, make_run(f"m{memory}", {"w": sizes, "time": sizes * factor}, config=config))
     for source in ("model", "rtl"):  # newer, but of another kind of workload
         store(server.workspace, make_run(f"{source}-bytes", {"size": [1], "time": 1}, key=["size"], source=source))
-    ranked = server.http.get(address := links(server.http.get("tuning"))["Rank 3 runs"])
+    for name in ("parts-1", "parts-2"):  # which no measurement pairs with
+        store(server.workspace, make_run(name, {"w": [1], "step": [1], "time": 1}, key=["w", "step"]))
+    offered = links(server.http.get("tuning"))
+    assert "Rank 2 runs" not in offered
+    ranked = server.http.get(address := offered["Rank 3 runs"])
     assert "m90 is closest to rtl" in words(ranked)
     assert "memory9012060" in words(ranked)
     assert "width" not in words(ranked)

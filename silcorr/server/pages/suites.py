@@ -35,9 +35,7 @@ def _suites(request: Request, site: ThisSite) -> Response:
         if not suites:
             advice = "The server's silcorr.toml names no suite. A suite is a selection without runs, such as:"
             return [Paragraph(advice), Code(_EXAMPLE)]
-        stated = [
-            (Link(name, url("compare", context(request), suite=name)), _words(own)) for name, own in suites.items()
-        ]
+        stated = [(name, _words(own)) for name, own in suites.items()]
         listing = Table(("Suite", "What it selects"), stated, "ll")
         if not {"predicted", "measured"} <= chosen.keys():
             return [Paragraph("Choose two runs to score them on each suite."), listing]

@@ -127,6 +127,7 @@ def _tried(site: Site, runs: Sequence[RunEntry]) -> Part:
     rows: list[Row] = []
     for (design, revision, model, key), names in models.items():
         alike = [r for r in runs if r.source != "model" and r.design == design and r.revision in (revision, None)]
+        alike = [run for run in alike if len(keys[run.name]) == len(key)]  # an alias may give them the same names
         if alike and names[1:]:
             newest, measured = names[-_RANKED:], ([r for r in alike if keys[r.name] == key] or alike)[-1].name
             ranking = Link(f"Rank {counted(len(newest), 'run')}", url("compare", predicted=newest, measured=measured))
