@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -103,21 +103,25 @@ class _Book:
         if table.title:
             self.add_prose(table.title, bold=True)
         columns = range(len(table.columns))
-        indented = {at for at in columns[1:] if table.is_right(at - 1) and not table.is_right(at)}
+        placed: dict[int, dict[str, object]] = {
+            at: {"align": "right"}
+            if table.is_right(at)
+            else {"align": "left", "indent": int(at and table.is_right(at - 1))}
+            for at in columns
+        }
         for at, name in enumerate(table.columns):
-            align = "right" if table.is_right(at) else "left"
-            self.write(at, name, bold=True, bottom=1, align=align, indent=int(at in indented))
+            self.write(at, name, bold=True, bottom=1, **placed[at])
         # A sheet has one filter and one repeated heading, which would stand above any later table too.
         self.long_tables.pop(self.sheet, None)
         if len(table.rows) > _PRINTED_ROWS:
             self.long_tables[self.sheet] = self.row, 0, self.row + len(table.rows), columns[-1]
         self.row += 1
-        self.add_rows(table.rows, indented)
+        self.add_rows(table.rows, placed)
 
-    def add_rows(self, rows: Iterable[Row], indented: Container[int] = ()) -> None:
+    def add_rows(self, rows: Iterable[Row], placed: Mapping[int, Mapping[str, object]] = {}) -> None:
         for row in rows:
             for column, cell in enumerate(row):
-                self.write(column, cell, indent=int(column in indented))
+                self.write(column, cell, **placed.get(column, {}))
             self.row += 1
         self.row += 1
 

@@ -78,3 +78,9 @@ def test_a_report_holds_its_figures_and_every_pair(cli, workspace):
     assert pairs["Error"].tolist() == pytest.approx([50, 0, -25])
     summary = {row[0]: row[1] for row in openpyxl.load_workbook("r.xlsx")["Summary"].values}
     assert summary["MAPE"] == pytest.approx(25)
+
+
+def test_a_word_among_figures_stands_under_its_own_heading():
+    cells = filled(opened(Table(("Error", "Change", "Owner"), [(percent(1), percent(None), "ann")], "rrl")))
+    placed = [(cell.alignment.horizontal, cell.alignment.indent) for cell in cells[1:]]
+    assert placed == [("right", 0), ("right", 0), ("left", 1)] * 2
