@@ -9,7 +9,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from tests.builders import make_run, store
-from tests.server.browsing import KEY, MARKUP, MODEL, RTL, WORSE, address, links, rows, text, words
+from tests.server.browsing import KEY, MARKUP, MODEL, RTL, WORSE, address, follow, links, rows, text, words
 
 
 def summary(page):
@@ -41,8 +41,8 @@ def test_a_class_a_search_and_a_sort_change_the_table_in_place_and_the_address_k
     assert rows(page) == shown
 
 
-def test_a_drag_over_the_scatter_filters_the_table(team, page):
-    page.goto(address(team, "compare", predicted=MODEL, measured=RTL, where="size <= 3"))
+def test_a_drag_over_the_scatter_adds_a_filter_which_the_way_back_and_the_tabs_keep(team, page):
+    page.goto(address(team, "compare", predicted=MODEL, measured=RTL, where="size <= 3", search="#?"))
     text(page)
     page.locator(".chart").first.scroll_into_view_if_needed()
     first, second, _ = (point.bounding_box() for point in page.locator(".scatterlayer .point").all()[:3])
@@ -52,7 +52,13 @@ def test_a_drag_over_the_scatter_filters_the_table(team, page):
     page.mouse.up()
     summary(page).to_contain_text("2 of 3 pairs of time, where measured from")
     assert {row[0] for row in rows(page)} == {f"{MARKUP} 1", f"{MARKUP} 2"}
-    assert "2 of 3 pairs" in words(team.http.get(page.url))
+    chips = ["in the box on the scatter plot", "the name holds “#?”"]
+    assert page.locator(".chip").all_inner_texts() == chips
+    history = team.http.get(page.locator("#pairs tbody a").first.get_attribute("href"))
+    assert "2 of 3 pairs" in words(team.http.get(links(history)["Back to the comparison"]))
+    assert "2 of 3 pairs" in follow(page, "Workloads")
+    page.get_by_role("link", name=chips[0]).click()
+    summary(page).to_contain_text("3 of 3 pairs of time, where the name holds")
 
 
 def test_fields_offer_what_the_runs_have_and_messages_name_fields(team):
