@@ -207,7 +207,9 @@ def _cause(result: GateResult) -> list[Block]:
         origin = " and ".join(_EVIDENCE[kind] for kind in side.noise_from)
         noise = f"{percent(side.noise)}, from {origin}" if origin else "none"
         noise += f"; a night shares {percent(side.shared_noise)}" if side.shared_noise else ""
-        return links.to("metric", metric), name, "yes" if side.moved else "no", formatted(side.part, "+z,.2f"), noise
+        rules = dict.fromkeys(each.rule for each in result.findings if each.metric == metric and name in each.sides)
+        moved = "yes" if side.moved else f"no, but see {listed(list(rules))}" if rules else "no"
+        return links.to("metric", metric), name, moved, formatted(side.part, "+z,.2f"), noise
 
     rows = [
         row(name, *side)

@@ -79,10 +79,12 @@ def test_the_overview_gives_each_baseline_its_own_gaps_and_opens_just_those(serv
     assert "1 gap: 1 open" in words(server.http.get(links(server.http.get("/"))["1"]))
 
 
-def test_a_gates_table_names_every_rule_that_found_a_workload(server):
+def test_a_gates_tables_name_every_rule_that_found_a_workload_or_a_side(server):
     sizes = np.arange(1.0, 31)
     for name, source, times in (("old", "model", sizes), ("rtl", "rtl", sizes), ("new", "model", 1.2 * sizes + 1)):
         store(server.workspace, make_run(name, {"w": sizes, "time": times}, source=source))
+    store(server.workspace, make_run("fewer", {"w": sizes[1:], "time": sizes[1:]}, source="rtl"))
     server.workspace.pin("main", "old", "rtl")
-    night = server.workspace.gate("main", "new", "rtl").night
-    assert "+23.33%total_error_rise, workload_error" in words(server.http.get("gate", params={"night": night}))
+    page = words(server.http.get("gate", params={"night": server.workspace.gate("main", "new", "fewer").night}))
+    assert "+23.33%total_error_rise, workload_error" in page
+    assert "referenceno, but see missing" in page
