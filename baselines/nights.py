@@ -154,6 +154,11 @@ class Pin(RunPair):
         """Whether the baseline's workloads are groups."""
         return self._roll_up().rolls_up
 
+    @property
+    def groups(self) -> list[str]:
+        """The features that it is rolled up by."""
+        return list(self._roll_up().groups)
+
     def rolls_up_as(self, selection: Selection) -> bool:
         """Whether the selection has the baseline's groups, by the same weight or count."""
         ours, theirs = (

@@ -96,7 +96,7 @@ def _scope(pin: Pin) -> list[Block]:
         "of the suite": pin.suite,
         "where": pin.where,
         "paired on": ", ".join(pin.on),
-        "rolled up by": ", ".join(pin.rollup),
+        "rolled up by": ", ".join(pin.groups),
         "weighted by": pin.weight or ", ".join(pin.weights_from),
         "times": pin.times,
     }
