@@ -8,6 +8,7 @@ from silcorr.reports.charts.base import Chart
 from silcorr.reports.charts.scaling import curves
 from silcorr.reports.document import Block, Bullets, Charts, Document, Heading, Paragraph, Row, Sentence, Table, Verdict
 from silcorr.reports.formatting import counted, number, percent, quantity
+from silcorr.reports.shortening import first_rows
 from silcorr.reports.views.comparison import accuracy_table
 from silcorr.reports.views.confidence import TOO_FEW
 from silcorr.reports.views.provenance import provenance
@@ -47,22 +48,18 @@ def _verdict(result: Scaling) -> Verdict:
 
 
 def _tables(result: Scaling, most: int) -> list[Block]:
-    shown = result.workloads[:most]
     shares = [
         (
             each.workload,
             *("cannot tell" if share is None else percent(share, digits=0) for share in each.shares.values()),
             percent(each.validated_mape, digits=1),
         )
-        for each in shown
+        for each in result.workloads
     ]
     columns = ("Workload", *result.clocks, "Error at points left out")
-    blocks: list[Block] = [*_validated(result), Table(columns, shares, title="Share of time, at the highest clocks")]
-    if result.validated_power:
-        blocks.append(_least_energy(result, shown))
-    if len(shown) < len(result.workloads):
-        blocks.append(Paragraph(f"And {len(result.workloads) - most:,} more. The JSON lists them all.", note=True))
-    return blocks + _predicted(result, most)
+    tables = [Table(columns, shares, title="Share of time, at the highest clocks")]
+    tables += [_least_energy(result)] if result.validated_power else []
+    return [*_validated(result), *(block for each in (*tables, _predicted(result)) for block in first_rows(each, most))]
 
 
 def _validated(result: Scaling) -> list[Block]:
@@ -85,20 +82,19 @@ def _cells(point: OperatingPoint) -> Row:
     return [*map(number, point.at.values()), *figures]
 
 
-def _least_energy(result: Scaling, shown: list[ScaledWorkload]) -> Table:
+def _least_energy(result: Scaling) -> Table:
     columns = [*_columns(result), "Saved"]
     rows: list[Row] = [
         [each.workload, *_cells(each.least_energy), percent(each.energy_saved, digits=1)]
         if each.least_energy
         else [each.workload, "no point", *[""] * (len(columns) - 2)]
-        for each in shown
+        for each in result.workloads
     ]
     limit = f"{result.limit} of the fastest time" if result.limit.unit == "%" else quantity(result.limit.amount, "s")
     return Table(columns, rows, title=f"Least energy within {limit}")
 
 
-def _predicted(result: Scaling, most: int) -> list[Block]:
+def _predicted(result: Scaling) -> Table:
     points = [(each.workload, point) for each in result.workloads for point in each.predicted]
-    rows = [[name, *_cells(point), "extrapolated" if point.extrapolated else ""] for name, point in points[:most]]
-    title = "Predicted" + (f" (the first {most} of {len(points):,})" if points[most:] else "")
-    return [Table([*_columns(result), ""], rows, title=title)] if rows else []
+    rows = [[name, *_cells(point), "extrapolated" if point.extrapolated else ""] for name, point in points]
+    return Table([*_columns(result), ""], rows, title="Predicted")

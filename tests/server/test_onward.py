@@ -64,3 +64,8 @@ def test_every_link_of_a_review_of_several_boards_and_of_the_menus_last_page_wor
     assert {"Model against at 9e+08", "RTL against at 9.1e+08"} <= found.keys()
     every = {to for page in (found, links(lab.http.get("more"))) for to in page.values() if not to.startswith("#")}
     assert [to for to in every if lab.http.get(to).status_code != 200] == []
+
+
+def test_a_sweeps_long_tables_unfold(lab, monkeypatch):
+    monkeypatch.setattr("silcorr.reports.views.scaling._PAGE_ROWS", 0)
+    assert "All 1 (1 more)" in words(lab.http.get("scaling?measured=swept&over=core_mhz"))
