@@ -145,6 +145,7 @@ def test_a_browser_saves_what_it_has_filtered_and_opens_that_offline(team, page,
     shown = rows(page)
     with page.expect_download() as saving:
         page.get_by_role("link", name="HTML", exact=True).click()
+    assert saving.value.suggested_filename.startswith("compare-model-")
     saving.value.save_as(tmp_path / "compare.html")
     with browser.new_context(offline=True) as offline:
         saved = offline.new_page()

@@ -85,7 +85,8 @@ def file(request: Request, title: str, blocks: Sequence[Block]) -> Response:
     else:
         document = Document(title, [_origin(request), *map(_unlinked, _without_empty_sections(blocks))])
         content = render_html(document) if suffix == "html" else render_excel(document)
-    name = "-".join(re.findall("[a-z0-9]+", title.lower()))[:80] or "page"
+    runs = [run for side in ("predicted", "measured") for run in asked(request).get(side, ())]
+    name = "-".join(re.findall("[a-z0-9]+", " ".join([title, *runs]).lower()))[:80] or "page"
     headers = _HEADERS | {"Content-Disposition": f'attachment; filename="{name}.{suffix}"'}
     return Response(content, media_type=_FORMATS[suffix][1], headers=headers)
 
