@@ -10,6 +10,7 @@ import pandas as pd
 
 from tests import cores
 from tests.builders import make_run, store
+from tests.server.browsing import words
 from tests.server.crawling import Crawl, links_in, name_of, parameters
 from tests.servers import running
 
@@ -98,6 +99,8 @@ def test_no_link_is_dead_and_each_count_opens_its_rows():
             opened = [to for to, _ in links_in(address, page) if "finding=" in to]
             listed = [[re.search(">([^<]+)<", row)[1] for row in crawl.rows(to)] for to in opened]
             assert listed == [each.workloads for each in verdict.findings + verdict.improvements if each.workloads]
+        figures = [(to, said) for to, said in links_in(*crawl.pages["/"]) if re.fullmatch(r"[\d.]+%", said)]
+        assert [said in words(server.http.get(to)) for to, said in figures] == [True] * 3
     assert crawl.faults == []
     filters = {name for address in crawl.counts for name in parameters(address)}
     assert {"gap", "trained", "charged", "miscounted", "rule", "feature", "subset", "rival", "suite"} <= filters
