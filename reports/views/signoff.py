@@ -6,7 +6,7 @@ from silcorr.baselines.signoff.proof import Proof
 from silcorr.baselines.signoff.review import SignedClass, Signoff
 from silcorr.reports import links
 from silcorr.reports.document import Block, Bullets, Cell, Document, Heading, Paragraph, Row, Table, Verdict
-from silcorr.reports.formatting import counted, moment, percent, whole
+from silcorr.reports.formatting import counted, formatted, moment, percent, whole
 from silcorr.reports.views.confidence import TOO_FEW
 from silcorr.reports.views.provenance import provenance
 
@@ -117,10 +117,10 @@ def _gaps(result: Signoff) -> Block:
     columns: dict[str, Row] = {
         "Gap": [links.to("gap", gap.id) for gap in result.gaps],
         "What is wrong": [gap.title for gap in result.gaps],
-        "Recoverable": [percent(gap.recoverable) for gap in result.gaps],
+        "Recoverable points": [formatted(gap.recoverable, ",.2f") for gap in result.gaps],
         "Status": [gap.status for gap in result.gaps],
         "Owner": [gap.owner or "nobody" for gap in result.gaps],
         "Ticket": [gap.ticket or "" for gap in result.gaps],
         "Accepted because": [gap.reason or "" for gap in result.gaps],
     }
-    return Table.of(columns, right=["Recoverable"])
+    return Table.of(columns, right=["Recoverable points"])

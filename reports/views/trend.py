@@ -159,4 +159,5 @@ def _points(series: Series, latest: Sequence[TrendPoint]) -> Table:
 
 
 def _outcome(point: TrendPoint) -> str:
-    return f"{point.verdict} ({point.cause})" if point.verdict else "pinned" if point.night else ""
+    cause = "" if point.cause == "none" else f" ({point.cause})"
+    return point.verdict + cause if point.verdict else "pinned" if point.night else ""

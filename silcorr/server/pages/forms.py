@@ -22,6 +22,7 @@ LABELS |= {"author": "Your name"}
 _OFFERS = {"PREDICTED|MODEL": "predicted", "MEASURED|RTL|SILICON": "measured", "^(metric|along)$": "metrics"}
 _OFFERS |= {"FEATURE|^(on|feature|ignore|keep)$": "features", "^baseline$": "baselines"}
 _HINTS = {"where": "m >= 128 and dtype = 'fp8'", "rule": "m >= 128", "by": "a feature", "author": ""}
+_HINTS |= {"suite": "a suite", "since": "7d, 36h or a date"}
 _WITH_COMMAS = ("on", "by", "target", "over")
 _TOKENS = re.compile(r"""'[^']*'|"[^"]*"|.""", re.DOTALL)
 
