@@ -55,11 +55,11 @@ def among(stored: Sequence[StoredList], scope: WorklistScope) -> StoredList | No
 
 
 def nearest(stored: Sequence[StoredList], scope: WorklistScope) -> list[str]:
-    """The fields in which a scope differs from the nearest worklist of its design and metric, if there is one."""
+    """In words, what differs between a scope and the nearest worklist of its design and metric, if there is one."""
     differences = [each.scope.unlike(scope) for each in stored]
-    return min(
-        (unlike for unlike in differences if not {"design", "metric", "traced"} & {*unlike}), key=len, default=[]
-    )
+    alike = [unlike for unlike in differences if not {"design", "metric", "traced"} & {*unlike}]
+    words = {"where": "filter", "rollup": "roll-up", "times": "count of calls", "on": "key"}
+    return [words.get(field, field) for field in min(alike, key=len, default=[])]
 
 
 def save_worklist(

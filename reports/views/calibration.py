@@ -8,6 +8,7 @@ from silcorr.hw.models.calibration import Calibration
 from silcorr.reports.charts.tuning import parameter_chart, progress_chart
 from silcorr.reports.document import Block, Bullets, Cell, Charts, Document, Paragraph, Row, Table, Verdict
 from silcorr.reports.formatting import counted, percent, whole
+from silcorr.reports.shortening import first_rows
 from silcorr.reports.views.comparison import accuracy_table
 from silcorr.reports.views.models import amount
 
@@ -91,9 +92,10 @@ def _remains(result: Calibration) -> Iterator[Block]:
     if result.stubborn:
         rows: list[Row] = [
             (_cut(each.workload), percent(each.error, signed=True), percent(each.least_error, signed=True))
-            for each in result.stubborn[:_STUBBORN]
+            for each in result.stubborn
         ]
-        yield Table(("Workload", "Error", "Least of any setting"), rows, title="The largest errors that remain")
+        table = Table(("Workload", "Error", "Least of any setting"), rows, title="The largest errors that remain")
+        yield from first_rows(table, _STUBBORN)
     if result.history:
         started = "" if result.processes is None else f" Processes started: {result.processes:,}."
         tried = f"Tried {counted(len(result.history), 'setting')} of a budget of {result.budget:,}."

@@ -10,6 +10,7 @@ from silcorr.hw.models.totals import Totals
 from silcorr.reports.charts.roofline import roofline_chart
 from silcorr.reports.document import Block, Bullets, Cell, Charts, Document, Figures, Paragraph, Table, Verdict
 from silcorr.reports.formatting import ABSENT, counted, percent, quantity, whole
+from silcorr.reports.shortening import first_rows
 from silcorr.reports.views.runs import stored
 
 _FAILURES = 10
@@ -45,14 +46,14 @@ def predicted(result: Predicted) -> list[Block]:
         (name, quantity(busy, unit), percent(100 * busy / totals.duration, digits=1))
         for name, busy in totals.stages.items()
     ]
-    failures = [(each.workload, each.reason, each.log) for each in result.failures[:_FAILURES]]
+    failures = [(each.workload, each.reason, each.log) for each in result.failures]
     outside = [("Time outside the model's range", percent(totals.outside_range, digits=1))] * bool(totals.outside_range)
     return [
         stored(result)[0],
         Paragraph(f"{_maker(result)} In total:"),
         Figures([*headlines(totals).items(), *outside]),
         *([Table(("Stage", "Busy", "Of the total"), stages, title="Stages, which overlap")] if stages else []),
-        *([Table(("Failed", "Reason", "Log"), failures, "lll")] if len(failures) > 1 else []),
+        *(first_rows(Table(("Failed", "Reason", "Log"), failures, "lll"), _FAILURES) if len(failures) > 1 else []),
     ]
 
 

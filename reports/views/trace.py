@@ -26,6 +26,7 @@ from silcorr.reports.document import (
     Verdict,
 )
 from silcorr.reports.formatting import counted, formatted, more_in_json, number, percent, whole
+from silcorr.reports.shortening import first_rows
 
 _ROWS, _PLACES = 12, 5
 _PAGE_PLACES = 10
@@ -36,7 +37,7 @@ _Anchors = Mapping[tuple[str, str | None], str]
 def summary(result: TraceReport) -> list[Block]:
     """The result as the terminal shows it."""
     worst = sorted(result.workloads, key=lambda each: (each.is_whole, -abs(each.error or 0)))
-    blocks = [_verdict(result), *_rules(result, _ROWS), *_places("Blocks", result.places[:_PLACES], {})]
+    blocks = [_verdict(result), *_rules(result, _ROWS), *_places("Blocks", result.places, _PLACES, {})]
     blocks += [_workloads(worst[:_ROWS], {}), *more_in_json(len(worst) - _ROWS)]
     blocks += [Paragraph(f"{each.workload}: {_parting(each)}") for each in worst[:_PLACES] if each.parts_at]
     return blocks + ([Paragraph(f"Stored as the run {result.run}.")] if result.run else [])
@@ -57,7 +58,7 @@ def document(result: TraceReport) -> Document:
     blocks += [Heading("Workloads"), _workloads(result.workloads, anchors)]
     blocks += [Heading("Places")] if result.places else []
     for title, places in (("Functions", result.functions), ("Loops", result.loops), ("Blocks", result.places)):
-        blocks += _places(title, places[:_PAGE_PLACES], anchors)
+        blocks += _places(title, places, _PAGE_PLACES, anchors)
     for workload in result.workloads:
         blocks += _section(result, workload, anchors)
     return Document(f"Traces of {result.predicted} against {result.measured}", blocks)
@@ -149,7 +150,9 @@ def _workloads(workloads: Sequence[TracedWorkload], anchors: _Anchors) -> Table:
     return Table.of(columns, set(columns) - {"Workload"}, "Cycles of the aligned instructions")
 
 
-def _places(title: str, places: Sequence[Place], anchors: _Anchors, *, names_workload: bool = True) -> list[Block]:
+def _places(
+    title: str, places: Sequence[Place], most: int, anchors: _Anchors, *, names_workload: bool = True
+) -> list[Block]:
     columns: dict[str, Row] = {
         "Workload": [
             _link(each.workload, anchors.get((each.workload, None))) if names_workload else "" for each in places
@@ -161,7 +164,7 @@ def _places(title: str, places: Sequence[Place], anchors: _Anchors, *, names_wor
         "Missing": [_signed(each.missing) for each in places],
         "Unexplained": [_signed(each.unexplained) if round(each.unexplained) else "" for each in places],
     }
-    return [Table.of(columns, ("Executions", "Missing", "Unexplained"), title)] if places else []
+    return first_rows(Table.of(columns, ("Executions", "Missing", "Unexplained"), title), most) if places else []
 
 
 def _section(result: TraceReport, workload: TracedWorkload, anchors: _Anchors) -> list[Block]:
@@ -175,7 +178,7 @@ def _section(result: TraceReport, workload: TracedWorkload, anchors: _Anchors) -
     if most := [f"{_signed(each.missing)} at {each.events:,} {each.opcode}" for each in workload.opcodes]:
         blocks.append(Paragraph(f"Cycles missing by opcode: {', '.join(most)}."))
     own = [each for each in result.functions if each.workload == name]
-    blocks += _places("Functions", own[:_PAGE_PLACES], anchors, names_workload=False)
+    blocks += _places("Functions", own, _PAGE_PLACES, anchors, names_workload=False)
     for listing in (each for each in result.listings if each.workload == name):
         blocks += [Heading(listing.function, 3, anchors[name, listing.function]), *_listing(result, listing)]
         blocks += [_pass(each) for each in result.passes if (each.workload, each.function) == (name, listing.function)]

@@ -1,5 +1,6 @@
 """The first page: a row for each design."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -60,6 +61,11 @@ def _overview(request: Request, site: ThisSite, page: PageNumber = 1) -> Respons
     skip, limit = layout.stretch(request, page)
     shown = designs[skip : skip + limit]
     plain = overview.columns(Overview(designs=shown))
+    # A phone hides the last column, which tells a design's baselines apart.
+    counts = Counter(row.design for row in designs)
+    plain["Design"] = [
+        overview.name(row) if counts[row.design] > 1 else cell for row, cell in zip(shown, plain["Design"], strict=True)
+    ]
     rows = [
         _linked(request, row, dict(zip(plain, cells, strict=True)))
         for row, *cells in zip(shown, *plain.values(), strict=True)

@@ -60,7 +60,7 @@ def test_a_second_baseline_does_not_close_the_gaps_of_the_first(opened, write):
 
 def test_a_baseline_of_other_workloads_leaves_the_worklist_and_says_so(opened):
     opened.pin("main", "broken", "rtl", where="w <> 'w0'")
-    assert "it has another where" in str(opened.gate("main", "mended", "rtl").warnings)
+    assert "it has another filter" in str(opened.gate("main", "mended", "rtl").warnings)
     assert statuses(opened.worklist()) == {"G1": "open"}
 
 
