@@ -10,8 +10,12 @@ import pytest
 
 from silcorr import Workspace
 from silcorr.cli import main
+from silcorr.correlate.store import database
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+_KEPT_OPEN = [
+    Path(__file__).parent / name for name in ("baselines", "cli", "correlate/analysis", "hw", "laws", "operations")
+]
 
 
 def pytest_addoption(parser):
@@ -52,6 +56,25 @@ def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))  # where a server leaves its owner's token
     for name in ("SILCORR_DB", "SILCORR_SETTINGS", "SILCORR_TOKEN"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _kept_open(request, monkeypatch):
+    """Opening a database takes longer than most work on it. In some folders a test keeps it open, as a server does."""
+    held, connect = {}, database.connect
+
+    def cursor(path=None, *, read_only=False):
+        if path is None or not path.exists():
+            return connect(path or ":memory:")
+        if path not in held:
+            held[path] = connect(path)
+        return held[path].cursor()
+
+    if any(map(request.path.is_relative_to, _KEPT_OPEN)) and not request.node.get_closest_marker("closes_database"):
+        monkeypatch.setattr(database, "connect", cursor)
+    yield
+    for connection in held.values():
+        connection.close()
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,8 @@ import pytest
 
 from tests.builders import make_run, store
 
+pytestmark = pytest.mark.closes_database
+
 
 @pytest.fixture
 def backup(cli, workspace, tmp_path):

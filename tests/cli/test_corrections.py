@@ -69,6 +69,7 @@ def test_versions_are_kept_listed_and_chosen(cli, workspace, frame):
     assert "has no version '3'. It has 2, 1." in cli("apply c@3 model --run x", status=2).err
 
 
+@pytest.mark.closes_database
 def test_a_newer_format_is_refused(cli, frame):
     cli(FIT)
     with duckdb.connect("silcorr.duckdb") as connection:

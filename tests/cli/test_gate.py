@@ -200,6 +200,7 @@ def test_a_server_judges_by_the_clients_policy(database, write):
         assert [point.verdict for point in remote.trend().series[0].points] == [None, "pass"]
 
 
+@pytest.mark.closes_database
 def test_a_night_in_a_newer_format_is_refused(cli, pinned):
     with duckdb.connect("silcorr.duckdb") as connection:
         connection.execute("UPDATE store.nights SET format_version = 2")

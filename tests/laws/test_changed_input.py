@@ -13,6 +13,7 @@ EXEMPT = {
 
 
 @pytest.mark.parametrize("command", tried(EXEMPT))
+@pytest.mark.closes_database
 def test_the_same_words_answer_anew(tables, second_night, tmp_path, command):
     before = ask(words(command))
     shutil.copytree(second_night, tmp_path, dirs_exist_ok=True)

@@ -86,6 +86,7 @@ PAGES = ("", "run?name=model", "workload?key.m=256", "compare?predicted=model&me
 PAGES += (
     "gate?night=2",
     "status",
+    "pairs?predicted=model&measured=whole&suite=correction:fix@1",
     "tuning?id=1",
     "trace?run=traced",
     "gate-workloads?night=2&metric=time",

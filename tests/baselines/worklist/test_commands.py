@@ -69,6 +69,7 @@ def test_a_recovered_backup_carries_on_with_the_same_gaps(closed):
     assert (gap.id, gap.status, gap.owner) == ("G1", "reopened", "ann")
 
 
+@pytest.mark.closes_database
 def test_a_database_and_a_backup_of_schema_1_gain_a_worklist(workspace, monkeypatch):
     shutil.copytree(schema.MIGRATIONS / "0001", "first/0001")
     store(Workspace("today.duckdb"), rtl(), model("broken", 1.2))
@@ -87,6 +88,7 @@ def test_a_database_and_a_backup_of_schema_1_gain_a_worklist(workspace, monkeypa
     assert statuses(Workspace().update_worklist("broken", "rtl")) == {"G1": "open"}
 
 
+@pytest.mark.closes_database
 def test_a_server_keeps_one_worklist_for_updates_and_gates(opened):
     with running(shutil.copy("silcorr.duckdb", "team.duckdb")) as server:
         remote = server.workspace
