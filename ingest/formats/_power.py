@@ -10,7 +10,7 @@ from silcorr.ingest.formats._protocol import Observation
 
 SELECT = {"report": "all"}
 """Appended reports are mostly of other windows or modes, and so are no repeats."""
-_PARTS = ("dynamic", "leakage", "internal", "switching")
+_PARTS = ("dynamic", "leakage", "internal", "switching", "peak", "glitching", "x_transition")
 _GROUPS_ROUND = 0.02  # the share of the total by which the sum of its rounded groups may miss it
 
 Watts = tuple[float, int]
@@ -22,7 +22,7 @@ class PowerFigures:
     """One report's figures, as far as it states them."""
 
     parts: dict[str, Watts] = field(default_factory=dict)
-    """The ``total``, and any of ``dynamic``, ``leakage``, ``internal`` and ``switching``."""
+    """The ``total``, and any of `_PARTS`."""
     groups: list[tuple[str, Watts]] = field(default_factory=list)
     """Those of one name are added."""
 

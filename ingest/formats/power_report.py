@@ -18,15 +18,21 @@ _WATTS = r"[afpnuµμmk]?W(?:atts)?\b"
 _SYNOPSYS = r"^ *Report *: .{0,30}[Pp]ower"
 _TITLE = re.compile(rf"{_SYNOPSYS}|\s*Instance: /|\*\s+Design *: ")
 _CORNER = re.compile(r"=+ (\S+) Corner =|\s*(?:Corner|Scenario(?:\(s\))?|\*\s+Power View) *: *(\S+)")
-_UNITS = re.compile(rf"\W*(Dynamic |Leakage )?Power Units?\s*[=:]\s*(?:([0-9.]*) ?({_WATTS})|Unitless)")
+_UNITS = re.compile(rf"\W*(?:(Dynamic |Leakage )?Power Units?\s*[=:]|-unit )\s*(?:([0-9.]*) ?({_WATTS})|Unitless)")
 _SUMMARY = re.compile(
-    r"\s*(?:Cell|Net|Total)(?: (Internal|Switching|Dynamic|Leakage))? Power\s*[=:]\s*"
-    rf"([-+0-9.,eE]+|N/A)(?:\s*({_WATTS}))?"
+    r"\s*(?:(?:Cell|Net|Total)(?: (Internal|Switching|Dynamic|Leakage))?|(Peak|Glitching|X Transition)) Power"
+    rf"\s*[=:]\s*([-+0-9.,eE]+|N/A)(?:\s*({_WATTS}))?"
 )
 _COLUMN = re.compile(r"\b(?:Int(?:ernal)?|Switch(?:ing)?|Leak(?:age)?|Dynamic|Total|Net|Peak|Glitch|X-tran)\b")
 _HEADER = rf"^[A-Za-z \t]{{0,80}}(?:(?:{_COLUMN.pattern})(?: Power)?[ \t]+){{2}}{_COLUMN.pattern}[^=:0-9\n]*$"
 _LABEL = re.compile(r"\s*(?:(?P<groups>(?:Power )?Group|Category)|Hierarchy|Instance)\b")
-_FULL_NAMES = {"int": "internal", "switch": "switching", "leak": "leakage"}
+_FULL_NAMES = {
+    "int": "internal",
+    "switch": "switching",
+    "leak": "leakage",
+    "glitch": "glitching",
+    "x-tran": "x_transition",
+}
 # The tools divide the cells differently, so their groups are joined into five that mean the same in all.
 _GROUPS = {
     **dict.fromkeys(("clock_network", "clock_combinational", "clock_sequential"), "clock"),
@@ -81,7 +87,7 @@ class _PowerTable:
                 self.note_header(text)
             return
         label = text[: len(text) - len(text.lstrip())] + " ".join(words[:first]) if first else self.wrapped
-        is_extra = words[-1].isalpha() and "u" in words[-1]
+        is_extra = any(word.isalpha() and "u" in word for word in words[first:])
         row = _PowerRow(line, label, dict(zip(self.columns, cells[first:], strict=False)), is_extra)
         if self.kind == "groups" and label.strip() in ("Total", "Subtotal"):
             self.total = row
@@ -157,7 +163,8 @@ def _columns(header: str) -> list[str]:
     """Older versions of Genus call a net's power ``Net``, and the dynamic power ``Switching``."""
     names = [_FULL_NAMES.get(name, name) for name in map(str.lower, _COLUMN.findall(header))]
     older = {"net": "switching", "switching": "dynamic"} if "net" in names else {}
-    return [older.get(name, name) for name in names]
+    # A second ``Peak`` is the peak's time.
+    return ["" if name in names[:place] else older.get(name, name) for place, name in enumerate(names)]
 
 
 def _reports(file: ToolFile) -> Iterator[_PowerReport]:
@@ -165,7 +172,7 @@ def _reports(file: ToolFile) -> Iterator[_PowerReport]:
     for line, text in file.lines():
         if _TITLE.match(text):
             yield report
-            # PrimeTime states its unit, the watt, only when it is asked to be verbose.
+            # PrimeTime states its unit only when it is asked to be verbose, or for another than the watt.
             sizes = {"dynamic": 1.0, "leakage": 1.0} if re.search("(Averaged|Based) Power", text) else {}
             report, table = _PowerReport(sizes), None
         elif named := _CORNER.match(text):
@@ -175,10 +182,11 @@ def _reports(file: ToolFile) -> Iterator[_PowerReport]:
             size = number(units[2] or "1") * unit.factor if unit else math.nan
             report.sizes |= dict.fromkeys([units[1].strip().lower()] if units[1] else ["dynamic", "leakage"], size)
         elif stated := _SUMMARY.match(text):
-            if (part := (stated[1] or "total").lower()) in report.summary:  # a summary without a title was appended
+            part = plain_name(stated[1] or stated[2] or "total")
+            if part in report.summary:  # a summary without a title was appended
                 yield report
                 report = _PowerReport(dict(report.sizes))
-            report.summary[part], table = (stated[2], stated[3] or "", line), None
+            report.summary[part], table = (stated[3], stated[4] or "", line), None
             report.corner = corner
         elif re.match(_HEADER, text):
             table = _PowerTable(_columns(text))

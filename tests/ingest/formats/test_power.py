@@ -66,3 +66,21 @@ def test_two_tools_reports_are_compared_on_their_power(workspace, write):
     workspace.ingest(rtl, run="rtl", source="rtl")
     assert default_metric(*(read(path).run.info for path in (model, rtl))) == "power"
     assert workspace.compare("model", "rtl").metrics["power"].bias == pytest.approx(700)
+
+
+def test_primetime_s_unit_may_be_an_option_and_its_peak_is_not_its_power():
+    text = "Report : Time Based Power\n{}Total Power = 2.5 (100.00%)\nGlitching Power = 0.25\nPeak Power = 40\n"
+    assert read_text(text.format("")).values("power") == [2.5]
+    scaled = read_text(text.format("\t-unit mW\n"))
+    assert [scaled.values(name) for name in ("power", "glitching_power", "peak_power")] == [[2.5e-3], [2.5e-4], [0.04]]
+
+
+def test_a_user_s_group_is_known_before_a_count_of_cells():
+    reading = read_edited("power_report.synopsys.rpt", "%)  u", "%)  u  12")
+    assert (reading.values("user_group.adders"), reading.warnings) == ([3e-4], "")
+
+
+def test_a_time_based_hierarchy_has_its_total_after_the_peak():
+    header = "Report : Time Based Power\n  Int Switch Leak Peak Peak Glitch X-tran Total\nHierarchy Power Power %\n"
+    reading = read_text(f"{header}soc 0.3 0.2 0.1 7.0 100-101 0.000 0.000 0.6 100.0\n")
+    assert (reading.values("power"), reading.values("peak_power")) == ([0.6], [7])
