@@ -11,8 +11,9 @@ from silcorr.ingest.rows import split_cells
 _HEADER = r"^(?: *\| *)?(?:Event *[|,] *Counter|Metric|Region Info) *[|,] *(?:Core|HWThread) [0-9]+ *(?:[|,]|$)"
 _GROUP = re.compile(r"(?:TABLE,)?(?:Region:? (?P<region>.+?), ?)?Group [0-9]+(?:: | (?:Raw|Metric),)(?P<group>[^,]*)")
 _THREAD = re.compile(r"(?:Core|HWThread) ([0-9]+)")
-_CYCLES = ("CPU_CLK_UNHALTED_CORE", "ACTUAL_CPU_CLOCK", "CPU_CLOCKS_UNHALTED", "CPU_CYCLES", "PM_RUN_CYC")
+_CYCLES = ("CPU_CLK_UNHALTED_CORE", "CPU_CLOCKS_UNHALTED", "ACTUAL_CPU_CLOCK", "CPU_CYCLES", "PM_RUN_CYC")
 _INSTRUCTIONS = ("INSTR_RETIRED_ANY", "RETIRED_INSTRUCTIONS", "INST_RETIRED", "PM_RUN_INST_CMPL")
+_FOUR_DECIMALS = 1e-4
 
 
 class _EventGroup:
@@ -37,7 +38,9 @@ class _EventGroup:
     def observations(self) -> Iterator[Observation]:
         for run in self.threads.values():
             run.variant |= {"group": self.group} if self.group else {}
-            run.promote("time", "Runtime (RDTSC) [s]", "RDTSC Runtime [s]")
+            # A region's time has six decimals. The metric has four, or an exponent where those would show nothing.
+            times = ["RDTSC Runtime [s]", "Runtime (RDTSC) [s]"]
+            run.promote("time", *(times[::-1] if run.get(*times) < _FOUR_DECIMALS else times))
             run.promote("cycles", *_CYCLES)
             run.promote("instructions", *_INSTRUCTIONS)
             run.add_ipc()

@@ -203,3 +203,14 @@ def test_likwid_gives_each_thread_of_a_region_and_the_socket_s_power_once():
     assert reading.labels == ["workload=solve, core=0", "workload=solve, core=4"]
     assert (reading.values("time"), reading.values("ipc")) == ([2.1, 2.1], [1.5, 0.5])
     assert (reading.values("CAS_COUNT_RD"), reading.values("power")) == ([500, 0], [40])
+
+
+@pytest.mark.parametrize(
+    ("region", "metric", "time"), [("0.001249", "0.0012", 1.249e-3), ("0.000012", "1.249e-05", 1.249e-5)]
+)
+def test_likwid_gives_its_more_exact_time_and_the_cycles_of_its_own_cpi(region, metric, time):
+    events = "Event,Counter,Core 3\nACTUAL_CPU_CLOCK,FIXC1,520\nCPU_CLOCKS_UNHALTED,PMC1,500\n"
+    reading = read_text(
+        f"Region Info,Core 3,\nRDTSC Runtime [s],{region},\n{events}Metric,Core 3,\nRuntime (RDTSC) [s],{metric},\n"
+    )
+    assert (reading.values("time"), reading.values("cycles")) == ([time], [500])
