@@ -37,13 +37,15 @@ def _rows(file: ToolFile) -> Iterator[ToolRow]:
     """A table lies between two rules, whose dashes show its columns. Newer versions put its header between two more."""
     kernel: dict[str, str] = {}
     spans: list[tuple[int, int]] = []
-    is_header, line = False, 0
+    is_header, line, above = False, 0, ""
     for line, text in file.lines():
         if _RULE.fullmatch(text):
             spans = [dashes.span() for dashes in re.finditer("-+", text)] if is_header or not spans else []
             is_header = False
-        elif any(mark in text for mark in (", Context ", "nvocation")) and (named := _KERNEL.fullmatch(text)):
+        elif any(mark in text for mark in (", Context ", "nvocation")) and (named := _named(text, above)):
             kernel, spans = _identity(named, line), []
+        elif ", Context " in text:  # the tables below are not the last kernel's
+            kernel, spans = {}, []
         elif text.lstrip().startswith("Section: "):
             kernel["Section Name"] = text.partition(":")[2].strip()
         elif spans and text.strip():
@@ -55,8 +57,14 @@ def _rows(file: ToolFile) -> Iterator[ToolRow]:
             if "Kernel Name" in kernel and len(spans) in _COLUMNS and not is_header:
                 row = kernel | dict(zip(_COLUMNS[len(spans)], cells, strict=True))
                 yield ToolRow(line, list(row), row, " ", "point", True, 0, file)
+        above = text
     if spans and "Kernel Name" in kernel:  # the last table has no end
         yield ToolRow(line, [*kernel, "Metric Name"], kernel, " ", "point", False, 0, file)
+
+
+def _named(text: str, above: str) -> re.Match[str] | None:
+    """A long name may stand on the line above its shape."""
+    return _KERNEL.fullmatch(f"{above.strip()} {text.strip()}" if re.match(f" *{_SHAPE}x", text) else text)
 
 
 def _identity(named: re.Match[str], line: int) -> dict[str, str]:

@@ -63,3 +63,11 @@ def test_nsight_compute_s_text_gives_what_its_csv_does():
     reading = read_fixture("ncu_text.txt")
     assert (reading.values("time"), reading.values("cycles")) == ([15.25e-6, 1.5e-3], [21_000])
     assert (reading.column("grid", "time"), reading.warnings) == (["64x2x1", "32"], "")
+
+
+def test_a_kernel_s_tables_never_go_to_the_kernel_before():
+    launch = "{}, Context 1, Stream 7\nSection: A\n-------- -- ---\nDuration us {}\n-------- -- ---\n"
+    heads = ["a() (1, 1, 1)x(32, 1, 1)", "b()\n  (2, 1, 1)x(32, 1, 1)", "c() of no shape"]
+    reading = read_text("".join(map(launch.format, heads, (100, 200, 300))))
+    assert (reading.column("kernel", "time"), reading.values("time")) == (["a()", "b()"], [1e-4, 2e-4])
+    assert "1 line not stored" in reading.warnings
