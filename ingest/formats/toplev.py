@@ -9,14 +9,18 @@ from silcorr.ingest.formats._rows import header, read_rows
 
 _HEADER = header("Area", "Value", "Unit", "Multiplex")
 _AREA = r"(?:FE|BAD|BE|RET)\b\S*|Info\S*|Bottleneck"
+_OWN = r"MUX|Time|Frequency|CPU utilization|\w+ Energy"  # these have no area
 _PLACE = r" *(?:(?P<time>[0-9]+\.[0-9]{9}|SUMMARY) +)?(?:(?P<cpu>[SC][0-9][-SCDT0-9]*|CPU[0-9]+|core|atom) *)?"
 _NODE = re.compile(
-    rf"{_PLACE}(?:(?:{_AREA}) +(?P<name>[\w.]+)|(?P<own>MUX|Time)):? +(?P<unit>(?:% ?)?(?:[A-Za-z]\w*)?) *"
+    rf"{_PLACE}(?:(?:{_AREA}) +(?P<name>[\w.]+)|(?P<own>{_OWN})):? +(?P<unit>(?:% ?)?(?:[A-Za-z][\w/]*)?) *"
     r"(?P<value>-?[0-9][0-9.,]*|nan)(?P<percent> ?%)?(?:\s|$)"
 )
+_VERSION = re.compile(r"# [0-9]\S* on ")  # heads the text of each run
+_COLUMNS = re.compile(r"(?: +[SC][0-9][-SCDT0-9]*){2,} *")
 
 
 class _Node(NamedTuple):
+    run: int
     line: int
     time: str
     cpu: str
@@ -27,11 +31,16 @@ class _Node(NamedTuple):
 
 def _nodes(file: ToolFile) -> Iterator[_Node]:
     for row in read_rows(file, _HEADER):
-        yield _Node(row.line, *map(row.text, ("Timestamp", "CPUs", "Area", "Unit", "Value")))
+        yield _Node(0, row.line, *map(row.text, ("Timestamp", "CPUs", "Area", "Unit", "Value")))
+    run = 0
     for line, text in file.lines():
-        if node := _NODE.match(text):
+        if _VERSION.match(text):
+            run += 1
+        elif _COLUMNS.fullmatch(text):
+            raise file.error(line, "a column for each core cannot be read. Run toplev without --columns.")
+        elif node := _NODE.match(text):
             name, unit = node["name"] or node["own"], (node["percent"] or "").strip() or node["unit"]
-            yield _Node(line, node["time"] or "", node["cpu"] or "", name, unit, node["value"])
+            yield _Node(run, line, node["time"] or "", node["cpu"] or "", name, unit, node["value"])
 
 
 def _read(file: ToolFile) -> Iterator[Observation]:
@@ -39,12 +48,12 @@ def _read(file: ToolFile) -> Iterator[Observation]:
     nodes = list(_nodes(file))
     summed = any(node.time == "SUMMARY" for node in nodes) and not file.by_interval()
     times = {time: n for n, time in enumerate(dict.fromkeys(node.time for node in nodes), 1) if time[:1].isdigit()}
-    runs: dict[tuple[str, str], list[Observation]] = {}
+    runs: dict[tuple[int, str, str], list[Observation]] = {}
     for node in nodes:
         if (node.time == "SUMMARY") != summed:
             file.ledger.settle([node.line])
             continue
-        same = runs.setdefault((node.time, node.cpu), [])
+        same = runs.setdefault((node.run, node.time, node.cpu), [])
         if not same or node.name in same[-1].values:  # another run was appended
             key = {"interval": str(times[node.time])} if node.time in times else {}
             same.append(Observation(key=key, parts={"core": node.cpu} if node.cpu else {}))

@@ -82,3 +82,17 @@ def test_toplev_gives_each_core_and_prefers_its_own_summary():
         [10],
     )
     assert len(read_text(text_of("toplev.txt") * 2).values("Backend_Bound")) == 4
+
+
+def test_toplev_s_appended_runs_may_show_other_nodes():
+    version, node = "# 4.8-full-perf on a processor\n", "FE  {}_Bound  % Slots  {}\n"
+    text = version + node.format("Backend", 70) + version + node.format("Frontend", 40) + node.format("Backend", 30)
+    assert read_text(text, select="run=last").frame["value"].tolist() == [40, 30]
+
+
+def test_toplev_gives_figures_without_an_area_and_refuses_a_column_for_each_core():
+    more = "C1 Info.System  DRAM_BW_Use  GB/sec  4.25\nC1 CPU utilization  CPUs  0.75\n"
+    reading = read_text(text_of("toplev.txt") + more)
+    assert (reading.values("DRAM_BW_Use"), reading.values("CPU utilization")) == ([4.25], [0.75])
+    with pytest.raises(InputError, match="without --columns"):
+        read_text("       C0    C1\nFE  Frontend_Bound  40.0  10.0  % Slots\n")
