@@ -9,7 +9,8 @@ from silcorr.ingest.formats._rows import header, read_rows
 
 _HEADER = header("Area", "Value", "Unit", "Multiplex")
 _AREA = r"(?:FE|BAD|BE|RET)\b\S*|Info\S*|Bottleneck"
-_OWN = r"MUX|Time|Frequency|CPU utilization|\w+ Energy"  # these have no area
+_LINUX = r"Context switches|M(?:in|aj)or faults|Migrations|Syscalls|Interrupts|IPIs|Workqueues|BlockIOs|Network[RT]X"
+_OWN = rf"MUX|Time|Frequency|CPU utilization|\w+ Energy|{_LINUX}"  # these have no area
 _PLACE = r" *(?:(?P<time>[0-9]+\.[0-9]{9}|SUMMARY) +)?(?:(?P<cpu>[SC][0-9][-SCDT0-9]*|CPU[0-9]+|core|atom) *)?"
 _NODE = re.compile(
     rf"{_PLACE}(?:(?:{_AREA}) +(?P<name>[\w.]+)|(?P<own>{_OWN})):? +(?P<unit>(?:% ?)?(?:[A-Za-z][\w/]*)?) *"

@@ -91,8 +91,9 @@ def test_toplev_s_appended_runs_may_show_other_nodes():
 
 
 def test_toplev_gives_figures_without_an_area_and_refuses_a_column_for_each_core():
-    more = "C1 Info.System  DRAM_BW_Use  GB/sec  4.25\nC1 CPU utilization  CPUs  0.75\n"
+    more = "C1 Info.System  DRAM_BW_Use  GB/sec  4.25\nC1 CPU utilization  CPUs  0.75\nC1 Minor faults  Count  31\n"
     reading = read_text(text_of("toplev.txt") + more)
     assert (reading.values("DRAM_BW_Use"), reading.values("CPU utilization")) == ([4.25], [0.75])
+    assert reading.values("Minor faults") == [31]
     with pytest.raises(InputError, match="without --columns"):
         read_text("       C0    C1\nFE  Frontend_Bound  40.0  10.0  % Slots\n")
