@@ -13,9 +13,8 @@ from silcorr.cli import main
 from silcorr.correlate.store import database
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-_KEPT_OPEN = [
-    Path(__file__).parent / name for name in ("baselines", "cli", "correlate/analysis", "hw", "laws", "operations")
-]
+_LONG = ("tests/demo", "tests/faults", "tests/releases", "tests/server", "tests/test_")
+_KEPT_OPEN = ("tests/baselines", "tests/cli", "tests/correlate/analysis", "tests/hw", "tests/laws", "tests/operations")
 
 
 def pytest_addoption(parser):
@@ -26,6 +25,11 @@ def pytest_addoption(parser):
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since many tests wait for a disk, a server or a browser."""
     return min((os.cpu_count() or 1) + 1, 8)
+
+
+def pytest_collection_modifyitems(items):
+    """The files that take longest start first, so that no core waits for one of them at the end."""
+    items.sort(key=lambda item: (not item.nodeid.startswith(_LONG), item.nodeid.startswith("tests/ingest")))
 
 
 def pytest_collection_finish():
@@ -58,20 +62,31 @@ def _in_empty_folder(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(scope="session")
+def _empty_database(tmp_path_factory):
+    with (empty := database.Database(tmp_path_factory.mktemp("empty") / "empty.duckdb")).writing():
+        return empty.path
+
+
 @pytest.fixture(autouse=True)
-def _kept_open(request, monkeypatch):
+def _kept_open(request, monkeypatch, _empty_database):
     """Opening a database takes longer than most work on it. In some folders a test keeps it open, as a server does."""
     held, connect = {}, database.connect
 
     def cursor(path=None, *, read_only=False):
-        if path is None or not path.exists():
-            return connect(path or ":memory:")
+        if path is None:
+            return connect()
         if path not in held:
             held[path] = connect(path)
         return held[path].cursor()
 
-    if any(map(request.path.is_relative_to, _KEPT_OPEN)) and not request.node.get_closest_marker("closes_database"):
+    def create(self):
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(_empty_database, self.path)
+
+    if request.node.nodeid.startswith(_KEPT_OPEN) and not request.node.get_closest_marker("closes_database"):
         monkeypatch.setattr(database, "connect", cursor)
+        monkeypatch.setattr(database.Database, "_create", create)
     yield
     for connection in held.values():
         connection.close()
