@@ -133,9 +133,17 @@ def _gated(database: Database, pin: Pin, matching: Matching, since: datetime | N
         "change_from": ends[0][0].at if changes else None,
         "lost": lost,
         "trend": [NightScore(night=each.night, at=each.at, mape=each.mape) for each in points if each.mape is not None],
-        "notes": followed.warnings,
+        "notes": [*_of_other_runs(row, latest), *followed.warnings],
     }
     return row.model_copy(update=figures)
+
+
+def _of_other_runs(row: DesignStanding, latest: Night) -> list[str]:
+    """Runs that are older than the pinned ones may be gated, and that verdict then stands beside the pin's figures."""
+    if not row.gate or row.repinned:
+        return []
+    judged, scored = (f"{night.predicted.name} against {night.measured.name}" for night in (row.gate, latest))
+    return [] if judged == scored else [f"Its gate judged {judged}, but its figures are of {scored}."]
 
 
 def _changes(earlier: store.Recorded, latest: store.Recorded, matching: Matching) -> tuple[dict[str, float], int]:

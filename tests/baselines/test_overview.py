@@ -43,3 +43,26 @@ def test_the_overviews_figure_for_intervals_leads_to_their_timeline():
     with running() as server:
         store_intervals(server.workspace, slow, true)
         assert "+50.0" in words(server.http.get(links(server.http.get("/"))["50.00%"]))
+
+
+def test_a_verdict_on_older_runs_than_the_pin_s_is_told_from_the_figures(workspace):
+    times = {"old": 2.0, "rtl": 1.0, "new": 1.0}
+    for name, time in times.items():
+        store(workspace, make_run(name, {"w": ["a"], "time": time}, source="rtl" if name == "rtl" else "model"))
+    workspace.pin("main", "new", "rtl")
+    workspace.gate("main", "old", "rtl")
+    (row,) = workspace.perform(OverviewOperation()).designs
+    assert (row.gate.verdict, row.score) == ("fail", 0)
+    assert row.notes == ["Its gate judged old against rtl, but its figures are of new against rtl."]
+    workspace.gate("main", "new", "rtl")
+    assert workspace.perform(OverviewOperation()).designs[0].notes == []
+
+
+def test_a_design_s_rows_name_their_baselines():
+    with running() as server:
+        store(
+            server.workspace, *(make_run(n, {"w": ["a"], "time": 1}, source=n, design="npu") for n in ("model", "rtl"))
+        )
+        for name in ("main", "release"):
+            server.workspace.pin(name, "model", "rtl")
+        assert {"npu, baseline main", "npu, baseline release"} <= links(server.http.get("/")).keys()
