@@ -84,6 +84,11 @@ class Link:
         return str(self.text)
 
 
+def unlinked(cell: Cell | Link | str) -> Cell | str:
+    """What a cell shows, without the address that it may lead to."""
+    return cell.text if isinstance(cell, Link) else cell
+
+
 class Sentence(str):
     """Prose with cells in it, such as ``Sentence(run, " misses ", count)``. A page keeps their links."""
 

@@ -27,6 +27,7 @@ from silcorr.reports.document import (
     Table,
     Verdict,
     Workloads,
+    unlinked,
 )
 from silcorr.reports.shortening import unfolded
 from silcorr.reports.views import workloads
@@ -126,7 +127,7 @@ class _Book:
         self.row += 1
 
     def write(self, column: int, cell: Cell | Link | str, **style: object) -> None:
-        cell = cell.text if isinstance(cell, Link) else cell
+        cell = unlinked(cell)
         self.widths[self.sheet, column] = max(self.widths[self.sheet, column], len(str(cell)))
         if isinstance(cell, Cell) and isinstance(cell.value, datetime):
             self.sheet.write_datetime(self.row, column, cell.value, self.style(num_format="yyyy-mm-dd hh:mm", **style))

@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from silcorr.reports.charts.base import Chart
-from silcorr.reports.document import Cell, Link, Sentence, Subject, Table
+from silcorr.reports.document import Cell, Link, Sentence, Subject, Table, unlinked
 from silcorr.reports.links import FILTERS
 
 Locate = Callable[[Subject], str | None]
@@ -65,7 +65,7 @@ def _url(cell: Cell | Link | str | None, locate: Locate | None) -> str | None:
 
 
 def _rank(cell: Cell | Link | str) -> float | None:
-    shown = cell.text if isinstance(cell, Link) else cell
+    shown = unlinked(cell)
     value = shown.value if isinstance(shown, Cell) else None
     return (
         value.timestamp() if isinstance(value, datetime) else value if value is None or math.isfinite(value) else None

@@ -17,7 +17,7 @@ from silcorr.correlate.analysis.accuracy import (
     percent_errors,
 )
 from silcorr.correlate.analysis.classes import classes_of
-from silcorr.correlate.analysis.contests import Contest, Listed, Standings
+from silcorr.correlate.analysis.contests import Contest, ListedWorkloads, Standings
 from silcorr.correlate.analysis.families import FamiliesUsed, families_of
 from silcorr.correlate.analysis.sampling.estimation import Estimate
 from silcorr.correlate.analysis.scorecard import CounterScore, scorecard
@@ -49,7 +49,7 @@ class CompareOptions(Record):
     """The features that make a family. Default: found from the key."""
     tolerance: Tolerance = Tolerance()
     worst: int = Field(10, ge=0)
-    listed: Listed = Listed()
+    listed: ListedWorkloads = ListedWorkloads()
     """For several models."""
     seed: int = Field(0, ge=0)
 

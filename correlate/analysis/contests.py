@@ -65,7 +65,7 @@ class Standings(Record):
     """First those on which the models differ most. A long table is cut short."""
 
 
-class Listed(Record):
+class ListedWorkloads(Record):
     """Which workloads the standings hold: those on which the models differ most."""
 
     skip: int = Field(0, ge=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from silcorr.correlate.data.messages import Message, command, flag
+from silcorr.correlate.data.messages import Message, command, flag, flag_for
 from silcorr.hw.landscape.agreement import Agreement
 from silcorr.hw.landscape.smooth import AxisPeriod
 from silcorr.hw.landscape.survey import Landscape, TwoLandscapes
@@ -86,7 +86,7 @@ def _losses(landscape: Landscape) -> list[Block]:
         if (value := getattr(ideal, name)) is not None
     ]
     note = f"The ideal landscape has: {', '.join(stated)}."
-    if lacking := [flag(f"--{name}") for name in ("tile", "cores", "bandwidth") if getattr(ideal, name) is None]:
+    if lacking := [flag_for(name) for name in ("tile", "cores", "bandwidth") if getattr(ideal, name) is None]:
         note += f" To tell a matrix product's other parts from the rest, it needs {', '.join(lacking)}."
         note += "" if ideal.cores and ideal.bandwidth else f" {flag('--device')} gives the cores and the bandwidth."
     title = f"Loss from the peak of {rate(ideal.peak)}"

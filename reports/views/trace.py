@@ -164,7 +164,7 @@ def _places(
         "Missing": [_signed(each.missing) for each in places],
         "Unexplained": [_signed(each.unexplained) if round(each.unexplained) else "" for each in places],
     }
-    return first_rows(Table.of(columns, ("Executions", "Missing", "Unexplained"), title), most) if places else []
+    return first_rows(Table.of(columns, ("Executions", "Missing", "Unexplained"), title), most)
 
 
 def _section(result: TraceReport, workload: TracedWorkload, anchors: _Anchors) -> list[Block]:

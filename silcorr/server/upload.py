@@ -95,7 +95,7 @@ class Upload:
         checks = self.site.settings.checks
         run, tally = read_inputs(self.paths, self.name, _within(self.folder, options), checks, workers=1)
         files = [file.model_copy(update={"name": self.as_sent(file.name)}) for file in run.info.files]
-        return run.model_copy(update={"info": run.info.model_copy(update={"files": files})}), tally
+        return run.restated(files=files), tally
 
 
 @contextmanager

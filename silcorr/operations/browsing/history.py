@@ -75,7 +75,7 @@ class ShowHistory(Request[WorkloadHistory], Paged):
             pool = workload_history(connection, key, matching, None, last=_PARTNERS) if self.selector else history
             known = [*pool.readings, *history.readings]
             couples = _couples(list({each.run.id: each.run for each in known}.values()), stored)
-            shown = {each.run.name for each in history.readings}
+            shown = dict.fromkeys(each.run.name for each in history.readings)
             couples = [both for both in couples if any(run.name in shown for run in both)]
             runs = list({run.id: run for both in couples for run in both}.values())
             infos = {info.name: info for info in descriptions(connection, runs)}
@@ -85,8 +85,7 @@ class ShowHistory(Request[WorkloadHistory], Paged):
         for metric in [wanted] * bool(wanted) + [name for name in ("time", "cycles") if name in names] + names[:1]:
             points = {each.run.name: HistoryPoint(reading=each) for each in known if each.metric == metric}
             points |= _paired(known, described, metric, matching.clock_hz)
-            order = dict.fromkeys(each.run.name for each in history.readings)
-            if found := [points[name] for name in order if name in points]:
+            if found := [points[name] for name in shown if name in points]:
                 return WorkloadHistory(key=key, history=history, metric=metric, points=found)
         return WorkloadHistory(key=key, history=history, metric=None, points=[])
 

@@ -68,7 +68,7 @@ def _in_gap(database: Database, gap: str, table: PairTable) -> Mask:
 def _with_event(event: Counted, table: PairTable, selected: Selected) -> Mask:
     """The counter is read as in a search for gaps."""
     pairs = table.pairs
-    kept = (pairs.predicted > 0) & (pairs.measured > 0)
+    kept = pairs.is_positive
     counters = candidates(pairs, np.flatnonzero(kept), selected, FeatureChoice(keep=[event.counter]))
     if event not in counters.columns:
         raise NotFoundError.among("counter", event.counter, counters.events)

@@ -25,6 +25,7 @@ from silcorr.reports.document import (
     Paragraph,
     Sentence,
     Table,
+    unlinked,
 )
 from silcorr.reports.excel import render_excel
 from silcorr.reports.formatting import moment
@@ -83,7 +84,7 @@ def file(request: Request, title: str, blocks: Sequence[Block]) -> Response:
     if suffix == "json":
         content = pydantic_core.to_json(_json(request, title, blocks), indent=2, inf_nan_mode="null") + b"\n"
     else:
-        document = Document(title, [_origin(request), *map(_unlinked, _without_empty_sections(blocks))])
+        document = Document(title, [_origin(request), *map(_without_page_links, _without_empty_sections(blocks))])
         content = render_html(document) if suffix == "html" else render_excel(document)
     runs = [run for side in ("predicted", "measured") for run in asked(request).get(side, ())]
     name = "-".join(re.findall("[a-z0-9]+", " ".join([title, *runs]).lower()))[:80] or "page"
@@ -104,19 +105,19 @@ def _without_empty_sections(blocks: Sequence[Block]) -> Iterator[Block]:
             yield block
 
 
-def _unlinked(part: Any) -> Any:
+def _without_page_links(part: Any) -> Any:
     """A block, or a part of one, with the text of each link to another page in the link's place."""
     match part:
         case Sentence():
-            return Sentence(*map(_unlinked, part.parts))
+            return Sentence(*map(_without_page_links, part.parts))
         case str() | Cell():
             return part
         case Link():
             return part if part.url.startswith(("#", "http://", "https://")) else part.text
         case list() | tuple():
-            return list(map(_unlinked, part))
+            return list(map(_without_page_links, part))
     if is_dataclass(part) and not isinstance(part, type):
-        return replace(part, **{each.name: _unlinked(getattr(part, each.name)) for each in fields(part)})
+        return replace(part, **{each.name: _without_page_links(getattr(part, each.name)) for each in fields(part)})
     return part
 
 
@@ -148,5 +149,5 @@ def _tables(title: str, blocks: Sequence[Block]) -> dict[str, Any]:
 
 def _value(cell: Cell | Link | str) -> object:
     """A figure in base units, which is None if it is undefined, or else text."""
-    shown = cell.text if isinstance(cell, Link) else cell
+    shown = unlinked(cell)
     return shown.value if isinstance(shown, Cell) and (shown.value is not None or shown.spec) else str(shown)

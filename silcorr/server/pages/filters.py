@@ -21,7 +21,7 @@ _WORDS = {
 
 
 @dataclass(frozen=True)
-class Chip(Link):
+class FilterChip(Link):
     """A filter. It leads to the same page without it."""
 
 
@@ -58,6 +58,6 @@ def chips(request: Request, address: Callable[[Mapping[str, str]], str]) -> list
 
     every = [name for names in words for name in names]
     # A rule for members need not suit their groups, so this chip takes the others with it.
-    members = [Chip("Members of the groups", without("members", *every))] if "members" in state else []
-    found: list[Link] = [*members, *(Chip(text, without(*names)) for names, text in words.items())]
+    members = [FilterChip("Members of the groups", without("members", *every))] if "members" in state else []
+    found: list[Link] = [*members, *(FilterChip(text, without(*names)) for names, text in words.items())]
     return [*found, Link("Show all", without(*every))] if words else found

@@ -14,7 +14,7 @@ from silcorr.reports.document import Block, Document, Heading, Link, Paragraph, 
 from silcorr.reports.html import chart_library, templates
 from silcorr.server.jobs import Job, NotQueuedError
 from silcorr.server.pages import downloads
-from silcorr.server.pages.filters import Chip, chips
+from silcorr.server.pages.filters import FilterChip, chips
 from silcorr.server.pages.forms import Field, Form
 from silcorr.server.pages.links import WITH_TABLE, asked, context, here, locator, tab, url, with_table
 from silcorr.server.pages.waiting import Page, QueuedPage
@@ -156,7 +156,7 @@ def _kept(request: Request) -> list[Part]:
 
     found = [] if page in WITH_TABLE else chips(request, address)
     if subset and "subset" not in context(request):
-        found.insert(0, Chip(f"The subset {subset}", url(page, asked(request), subset=None)))
+        found.insert(0, FilterChip(f"The subset {subset}", url(page, asked(request), subset=None)))
     note = Paragraph("Not applied here, and kept for Accuracy and Workloads:", note=True)
     return [Section("chips", [note, *found])] if found else []
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request
 
 from silcorr.correlate.analysis.bringup.results import Bringup, PartName
 from silcorr.correlate.analysis.comparison import CompareOptions, Comparison
-from silcorr.correlate.analysis.contests import Listed
+from silcorr.correlate.analysis.contests import ListedWorkloads
 from silcorr.correlate.analysis.speedup import Speedup
 from silcorr.correlate.data.errors import InputError
 from silcorr.correlate.data.records import Record
@@ -51,16 +51,18 @@ class _Wanted(Record):
 class _ChangesOperation(CompareOperation):
     """A ranking, with other workloads in its standings."""
 
-    listed: Listed | None = None
+    listed: ListedWorkloads | None = None
 
     def options(self, client: Client) -> CompareOptions:
-        return super().options(client).model_copy(update={"listed": self.listed or Listed()})
+        return super().options(client).model_copy(update={"listed": self.listed or ListedWorkloads()})
 
 
-def _listed_changes(request: Request) -> dict[str, Listed]:
+def _listed_changes(request: Request) -> dict[str, ListedWorkloads]:
     wanted = _Wanted.of(request)
     skip, limit = stretch(request, wanted.page)
-    return {"listed": Listed(skip=skip, limit=limit, **wanted.model_dump(include={"change", "model", "against"}))}
+    return {
+        "listed": ListedWorkloads(skip=skip, limit=limit, **wanted.model_dump(include={"change", "model", "against"}))
+    }
 
 
 @page_of(

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from silcorr.baselines.status.overview import DesignStanding, Overview
 from silcorr.baselines.worklist.results import OUTSTANDING
 from silcorr.operations.overview import OverviewOperation
-from silcorr.reports.document import Bullets, Cell, Link, Paragraph, Table
+from silcorr.reports.document import Bullets, Cell, Link, Paragraph, Table, unlinked
 from silcorr.reports.formatting import counted, percent
 from silcorr.reports.views import overview
 from silcorr.server.pages import downloads, layout
@@ -82,10 +82,6 @@ def _overview(request: Request, site: ThisSite, page: PageNumber = 1) -> Respons
     return layout.render(request, "Overview", parts)
 
 
-def _shown(cell: Cell | Link | str) -> Cell | str:
-    return cell.text if isinstance(cell, Link) else cell
-
-
 def _linked(request: Request, row: DesignStanding, cells: dict[str, Cell | Link | str]) -> dict[str, Cell | Link | str]:
     """Each row has a selection of its own, which its links keep."""
     pin = row.baseline
@@ -111,7 +107,7 @@ def _linked(request: Request, row: DesignStanding, cells: dict[str, Cell | Link 
             leads |= {} if pin and pin.correction else {"MAPE": url("compare", chosen, metric=row.metric)}
     both = url("timeline" if row.is_timeline else "compare", chosen)
     leads |= dict.fromkeys(("MAPE", "Metric", "Pairs"), both) if row.is_timeline else {}
-    linked = cells | {name: Link(_shown(cells[name]), to) for name, to in leads.items() if cells[name]}
+    linked = cells | {name: Link(unlinked(cells[name]), to) for name, to in leads.items() if cells[name]}
     runs = row.predicted and Link(f"{row.predicted} against {row.measured}", both)
     linked["Of"] = Link(f"baseline {pin.name}", url("baseline", name=pin.name)) if pin else runs or ""
     if row.gate and row.gate.verdict == "fail":
